@@ -1,0 +1,3 @@
+from spanwatch.cli import app
+
+app(prog_name="spanwatch")

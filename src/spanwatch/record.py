@@ -1,0 +1,146 @@
+"""A vibration record: evenly spaced samples of named channels."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from spanwatch.errors import RecordError, SettingError, listing, suggestion
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+MOST_CHANNELS = 2048
+RATE_TOLERANCE = 1e-3  # Loggers' clocks differ by less; a larger error would pass for a change of stiffness.
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Record:
+    """Samples × channels at `rate` Hz. NaN marks a missing sample.
+
+    `samples` is an array or a data frame of sensor columns. `breaks` are the rows before which
+    time jumps. `source` names the record in messages, and `notes` says what was skipped or changed in
+    reading it.
+
+    >>> Record([[0.1, 0.2], [0.3, 0.1], [0.0, 0.4]], rate=100).names
+    ('ch1', 'ch2')
+    """
+
+    samples: Floats
+    rate: float
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    breaks: tuple[int, ...]
+    source: str
+    notes: tuple[str, ...]
+
+    def __init__(
+        self,
+        samples: ArrayLike,
+        rate: float,
+        names: Sequence[str] | None = None,
+        units: Sequence[str] | None = None,
+        *,
+        breaks: Sequence[int] = (),
+        source: str = "record",
+        notes: Sequence[str] = (),
+    ) -> None:
+        values = as_samples(samples)
+        rows, channels = values.shape
+        if channels > MOST_CHANNELS:
+            raise RecordError(
+                f"there are {channels} channels of {rows} samples, and the limit is {MOST_CHANNELS} "
+                "channels. Arrays are samples × channels: transpose it if the rows are the sensors."
+            )
+        if names is None:
+            names = getattr(samples, "columns", [default_name(column) for column in range(channels)])
+        names, units = tuple(map(str, names)), tuple(units or [""] * channels)
+        if len(names) != channels or len(units) != channels:
+            raise RecordError(f"there are {channels} channels. Give one name and one unit for each.")
+        if repeated := [name for name, count in Counter(map(name_key, names)).items() if count > 1]:
+            raise RecordError(f"several channels are called {listing(repeated)}. Give each its own name.")
+        vars(self).update(
+            samples=values,
+            rate=checked_rate(rate),
+            names=names,
+            units=units,
+            breaks=tuple(row for row in breaks if 0 < row < rows),
+            source=source,
+            notes=tuple(notes),
+        )
+
+    @property
+    def duration(self) -> float:
+        """The length in seconds."""
+        return len(self.samples) / self.rate
+
+    def rows(self, start: int, stop: int | None = None) -> Self:
+        """The stretch of samples from `start` up to `stop`."""
+        first = slice(start, stop).indices(len(self.samples))[0]
+        return replace(self, samples=self.samples[start:stop], breaks=tuple(row - first for row in self.breaks))
+
+    def with_marked_breaks(self) -> Self:
+        """The record with a row of NaN at each break, so that no window can span one unnoticed."""
+        if not self.breaks:
+            return self
+        return replace(self, samples=np.insert(self.samples, self.breaks, np.nan, axis=0), breaks=())
+
+    def select(self, names: Sequence[str]) -> Self:
+        """The named channels, in the order given."""
+        columns = positions(names, self.names)
+        if columns == list(range(len(self.names))):
+            return self
+        return replace(
+            self,
+            samples=self.samples[:, columns],
+            names=tuple(self.names[column] for column in columns),
+            units=tuple(self.units[column] for column in columns),
+        )
+
+
+def as_samples(samples: ArrayLike) -> Floats:
+    """A samples × channels array of float32 or float64, copied only if it has another type."""
+    try:
+        masked = isinstance(samples, np.ma.MaskedArray)
+        values = np.ma.filled(np.asanyarray(samples, float), np.nan) if masked else np.asarray(samples)
+        if values.dtype.kind not in "fiuO":
+            raise TypeError(f"they are of type {values.dtype}")
+        if values.dtype not in (np.float32, np.float64):
+            values = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise RecordError(f"the samples are not real numbers ({error}). Give sensor readings only.") from None
+    if values.ndim not in (1, 2) or values.size == 0:
+        raise RecordError(f"the samples have the shape {values.shape}. Give an array of samples × channels.")
+    return values.reshape(len(values), -1)
+
+
+def checked_rate(rate: float) -> float:
+    if rate is None or not (math.isfinite(rate) and rate > 0):
+        raise SettingError(f"the sampling rate is {rate}. Give a positive number of samples per second.")
+    return float(rate)
+
+
+def same_rate(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=RATE_TOLERANCE)
+
+
+def default_name(column: int) -> str:
+    return f"ch{column + 1}"
+
+
+def name_key(name: str) -> str:
+    """What names are compared by: letter case and spacing do not count."""
+    return " ".join(name.split()).casefold()
+
+
+def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Where each wanted channel stands among `names`."""
+    known = {name_key(name): column for column, name in enumerate(names)}
+    if missing := [name for name in wanted if name_key(name) not in known]:
+        raise RecordError(f"there is no channel {listing(missing)}. {suggestion(missing[0], names)}")
+    return [known[name_key(name)] for name in wanted]
