@@ -1,0 +1,1 @@
+"""Simulated structures with known damage."""

@@ -1,0 +1,1 @@
+"""Find and place damage from vibration records."""

@@ -1,0 +1,78 @@
+"""The paper's method: cluster healthy and tested AR coefficients to detect, compare residuals to place."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import stdtrit
+
+from spanwatch.numerics.cmeans import fuzzy_cmeans
+from spanwatch.record import Floats
+from spanwatch.vibration.features import Features
+from spanwatch.vibration.findings import Evidence, FuzzyIndices, SensorIndices
+from spanwatch.vibration.healthy import HealthyStretches
+from spanwatch.vibration.indices import centroid_distance, dsf, membership_ratio, ratio_limits
+from spanwatch.vibration.layout import Layout
+from spanwatch.vibration.settings import Settings, evenly
+
+_PAPER_WIDTH = 3.0
+_TOLERANCE = 1e-5
+# Where the two centroids merge, every healthy r is 1 and its spread is only the iteration's tolerance.
+_LEAST_SPREAD = 0.05
+_LEAST_VARIANCE = 1e-30  # A pure tone leaves no residual to divide by.
+
+
+class FuzzyRules:
+    """The paper's indices and limits, for the `sensors` in use and their `layout`."""
+
+    def __init__(self, healthy: HealthyStretches, settings: Settings, layout: Layout, sensors: Sequence[int]) -> None:
+        self._healthy, self._seed, self._layout, self._sensors = healthy, settings.seed, layout, list(sensors)
+        self._typical_count = int(np.median([stretch.coefficients.shape[1] for stretch in healthy.stretches]))
+        self._reference, self._limits = cache(healthy.coefficients), cache(self._held_out_limits)
+        # Three standard deviations, or more if all sensors together would pass the false-alarm rate.
+        tail = settings.false_alarm_rate / (2 * len(sensors))
+        self.threshold = max(_PAPER_WIDTH, -float(stdtrit(len(healthy.stretches) - 1, tail)))
+
+    def indices(self, record: Features) -> FuzzyIndices:
+        count = record.coefficients.shape[1]
+        ratios, distances = self._cluster(self._reference(count), record.coefficients)
+        limits = self._limits(min(count, self._typical_count))
+        before, after = np.maximum([self._healthy.residual_variance, record.residual_variance], _LEAST_VARIANCE)
+        rows = zip(self._sensors, ratios.tolist(), limits.tolist(), distances.tolist(), strict=True)
+        return FuzzyIndices(
+            sensors={
+                self._layout.names[sensor]: SensorIndices(tuple(r), tuple(limit), distance)
+                for sensor, r, limit, distance in rows
+            },
+            dsf=dict(zip(self._layout.named_pairs, dsf(before, after, self._layout.pairs).tolist(), strict=True)),
+        )
+
+    def weigh(self, indices: FuzzyIndices) -> Evidence:
+        """The score passes the threshold exactly when some r leaves its limits."""
+        ratios = np.array([sensor.r for sensor in indices.sensors.values()])
+        lower, upper = np.array([sensor.limits for sensor in indices.sensors.values()]).T[..., None]
+        return Evidence(
+            score=float(self.threshold * np.max(np.abs(2 * ratios - lower - upper) / (upper - lower))),
+            threshold=self.threshold,
+            pair_scores=np.array(list(indices.dsf.values())),
+            severity=max(sensor.centroid_distance for sensor in indices.sensors.values()),
+        )
+
+    def _cluster(self, healthy: Floats, tested: Floats) -> tuple[Floats, Floats]:
+        points = np.concatenate([healthy, tested], axis=1)[self._sensors]
+        found = fuzzy_cmeans(points, seed=self._seed, tolerance=_TOLERANCE)
+        ratios = membership_ratio(*np.split(found.memberships, [healthy.shape[1]], axis=1))
+        return ratios, centroid_distance(found.centroids)
+
+    def _held_out_limits(self, count: int) -> Floats:
+        """sensors × 2, from whole held-out stretches cut down to `count` windows."""
+        ratios = []
+        for held in self._healthy.folds():
+            reference = self._healthy.where(~held).coefficients(count)
+            for stretch in self._healthy.where(held).stretches:
+                tested = stretch.coefficients[:, evenly(stretch.coefficients.shape[1], count)]
+                ratios.append(self._cluster(reference, tested)[0])
+        lower, upper = ratio_limits(np.concatenate(ratios, axis=1), self.threshold).T
+        half_width = np.maximum((upper - lower) / 2, self.threshold * _LEAST_SPREAD)
+        limits: Floats = (lower + upper)[:, None] / 2 + half_width[:, None] * [-1, 1]
+        return limits

@@ -1,0 +1,74 @@
+"""Which sensors are neighbours on the structure."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import Self
+
+import numpy as np
+
+from spanwatch.errors import SettingError, concerning
+from spanwatch.record import Integers, positions
+
+MOST_NEIGHBOURS = 12
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Pairs of neighbouring sensors, by their position in `names`."""
+
+    names: tuple[str, ...]
+    pairs: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def of(cls, names: Sequence[str], pairs: Iterable[Sequence[str]] | None = None) -> Self:
+        """The layout with these pairs of names. Without any, adjacent names form a chain."""
+        unique: dict[frozenset[int], tuple[int, int]] = {}
+        with concerning("the layout"):
+            for pair in pairwise(names) if pairs is None else pairs:
+                columns = positions(pair, names)
+                if len(columns) != 2 or columns[0] == columns[1]:
+                    raise SettingError(f"{list(pair)} is not a pair. Name two different sensors.")
+                unique.setdefault(frozenset(columns), (columns[0], columns[1]))
+            layout = cls(tuple(names), tuple(unique.values()))
+            for name, neighbours in zip(names, layout.neighbours, strict=True):
+                if len(neighbours) > MOST_NEIGHBOURS:
+                    raise SettingError(
+                        f"{name} has {len(neighbours)} neighbours, and the limit is {MOST_NEIGHBOURS}. "
+                        "Pair each sensor with its nearest ones only."
+                    )
+        return layout
+
+    @cached_property
+    def named_pairs(self) -> tuple[tuple[str, str], ...]:
+        return tuple((self.names[first], self.names[second]) for first, second in self.pairs)
+
+    @cached_property
+    def neighbours(self) -> tuple[tuple[int, ...], ...]:
+        found: list[list[int]] = [[] for _ in self.names]
+        for first, second in self.pairs:
+            found[first].append(second)
+            found[second].append(first)
+        return tuple(map(tuple, found))
+
+    @cached_property
+    def measured_pairs(self) -> Integers:
+        """The pairs whose cross-spectra are kept, beginning with each sensor paired with itself.
+
+        They are all that the neighbour test needs, whichever sensors are later left out.
+        """
+        wanted: set[tuple[int, int]] = set()
+        for sensor, neighbours in enumerate(self.neighbours):
+            nearby = {sensor, *neighbours}.union(*(self.neighbours[other] for other in neighbours))
+            wanted.update(combinations(sorted(nearby), 2))
+        return np.array([(sensor, sensor) for sensor in range(len(self.names))] + sorted(wanted))
+
+    def without(self, sensors: Collection[int]) -> Self:
+        """The layout in which these sensors have no pairs, and the neighbours of each pair up across it."""
+        pairs = {frozenset(pair): pair for pair in self.pairs}
+        for sensor in sensors:
+            for pair in combinations(sorted(self.neighbours[sensor]), 2):
+                pairs.setdefault(frozenset(pair), pair)
+        kept = (pair for key, pair in pairs.items() if key.isdisjoint(sensors))
+        return type(self)(self.names, tuple(sorted(kept, key=min) if sensors else kept))

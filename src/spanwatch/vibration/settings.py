@@ -1,0 +1,128 @@
+"""What a baseline is learned with, and how its lengths, order and band are chosen from the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import scipy.fft
+
+from spanwatch.errors import RecordError, SettingError
+from spanwatch.numerics.covariance import check_order
+from spanwatch.numerics.order import select_order
+from spanwatch.numerics.windows import Windows, standardised_windows
+from spanwatch.record import Floats, Record, checked_rate
+
+Method = Literal["neighbours", "fuzzy"]
+
+SHORTEST_WINDOW = 32
+LONGEST_WINDOW = 1 << 16
+HIGHEST_ORDER = 200
+MOST_OVERLAP = 0.95
+_HIGHEST_CHOSEN_ORDER = 50
+_LONGEST_SEGMENT = 4096
+_SEGMENT_IN_BAND = 512  # Samples per segment once the empty band is cut: far more than the longest lag.
+_LEVELLED_OFF = 1.1
+_EXCERPTS = 32
+
+
+@dataclass(frozen=True)
+class Settings:
+    rate: float
+    method: Method
+    false_alarm_rate: float
+    window: int  # This and the next two are those of the paper's AR models.
+    overlap: float
+    order: int
+    segment: int  # samples per Fourier transform
+    band: float  # The structure responds below this share of half the rate.
+    seed: int
+
+    def __post_init__(self) -> None:
+        checked_rate(self.rate)
+        if self.method not in get_args(Method):
+            raise SettingError(f"the method is '{self.method}'. Choose {' or '.join(get_args(Method))}.")
+        check_window(self.window)
+        check_order(self.order, self.window)
+        check_range("false-alarm rate", self.false_alarm_rate, 1e-9, 0.5)
+        check_range("overlap", self.overlap, 0, MOST_OVERLAP)
+        check_range("order", self.order, 1, HIGHEST_ORDER)
+        check_range("segment", self.segment, SHORTEST_WINDOW, _LONGEST_SEGMENT)
+        check_range("band", self.band, 0, 1)
+        check_range("seed", self.seed, 0, 2**63)
+
+    @property
+    def windows(self) -> Windows:
+        return Windows(self.window, self.overlap)
+
+    @property
+    def frequencies(self) -> int:
+        """How many spectral lines lie in the band."""
+        return 1 + max(round(self.band * (self.segment // 2)), SHORTEST_WINDOW // 2)
+
+    @property
+    def samples_per_segment(self) -> int:
+        """The independent in-band samples that one more half-overlapping segment brings."""
+        return self.frequencies - 1
+
+
+def check_range(name: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:
+        raise SettingError(f"the {name} is {value}. Give a value from {lowest:g} to {highest:g}.")
+
+
+def check_window(window: int) -> None:
+    check_range("window", window, SHORTEST_WINDOW, LONGEST_WINDOW)
+
+
+def longest_segment(samples: float) -> int:
+    """An eighth of a record, so that shorter ones can be judged too, but up to a third of a short one."""
+    return _fast_length(max(samples / 8, min(samples / 3, _SEGMENT_IN_BAND * 0.75)))
+
+
+def choose_band(records: Sequence[Record], window: int) -> float:
+    """The share of the spectrum, from 0 Hz up, that holds nearly every line above the noise floor."""
+    pieces = standardised_windows(_excerpts(records, window), window, overlap=0)
+    power = np.nansum(np.abs(scipy.fft.rfft(pieces * np.hanning(window))) ** 2, axis=1)[:, 1:]
+    power = power[power.all(axis=1)]
+    floor = np.quantile(power, 0.05, axis=1, keepdims=True)
+    above_floor = np.clip(1 - 3 * floor / power, 0, 1).sum(axis=0).cumsum()
+    if not above_floor[-1]:
+        return 1.0
+    return min(1.0, 1.15 * float(np.searchsorted(above_floor, 0.97 * above_floor[-1]) + 1) / len(above_floor))
+
+
+def choose_segment(band: float, longest: int) -> int:
+    return min(longest, _fast_length(_SEGMENT_IN_BAND / band))
+
+
+def choose_window(segment: int, stretch: float) -> int:
+    """As long as a segment, provided that a stretch of so many samples gives several to cluster."""
+    return min(segment, _fast_length(stretch / 4))
+
+
+def choose_order(records: Sequence[Record], window: int) -> int:
+    """Where the FPE levels off, as in the paper. Each further coefficient would only blur the clusters."""
+    highest = min(_HIGHEST_CHOSEN_ORDER, window // 6)
+    fpe = select_order(_excerpts(records, window), highest, window, overlap=0).curve
+    return int(np.argmax(fpe <= _LEVELLED_OFF * fpe.min())) + 1
+
+
+def _fast_length(samples: float) -> int:
+    half = int(np.clip(samples, SHORTEST_WINDOW, _LONGEST_SEGMENT)) // 2
+    return 2 * scipy.fft.prev_fast_len(half, real=True)
+
+
+def _excerpts(records: Sequence[Record], window: int) -> Floats:
+    """Whole windows from all over the records, end to end."""
+    starts = [(record, start) for record in records for start in range(0, len(record.samples) - window + 1, window)]
+    if not starts:
+        raise RecordError(f"no record fills one window of {window} samples. Give longer records.")
+    chosen = (starts[index] for index in evenly(len(starts), _EXCERPTS))
+    return np.concatenate([record.samples[start : start + window] for record, start in chosen])
+
+
+def evenly(total: int, most: int) -> list[int]:
+    """At most so many of the indices below `total`, evenly spread."""
+    count = min(total, most)
+    return [(2 * index + 1) * total // (2 * count) for index in range(count)]
