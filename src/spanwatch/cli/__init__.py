@@ -1,0 +1,33 @@
+"""The `spanwatch` command. Each command imports the library only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from spanwatch.cli.assess import assess
+from spanwatch.cli.baseline import baseline
+from spanwatch.cli.demo import demo
+from spanwatch.cli.inspect import inspect
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (demo, inspect, baseline, assess):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"spanwatch {version('spanwatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Tell whether a bridge, building or tunnel is damaged, where, and how badly.
+
+    Exit status: 0 nothing found, 3 something needs attention, 2 bad input.
+    """

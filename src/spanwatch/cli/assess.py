@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import spanwatch
+from spanwatch.cli.options import Channels, Files, Json, Rate, channel_names
+from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
+
+if TYPE_CHECKING:
+    from spanwatch import Assessment
+
+_PLACES_SHOWN = 3
+
+
+def assess(
+    baseline: Annotated[Path, typer.Argument(metavar="BASELINE", help="A file written by `spanwatch baseline`.")],
+    files: Files,
+    rate: Rate = None,
+    channels: Channels = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Seed of the clustering. Default: the baseline's.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Say whether the structure has changed since the baseline, where, and how much."""
+    with stopping_on_bad_input(baseline, as_json):
+        learned = spanwatch.load_baseline(baseline)
+        if seed is not None:
+            learned = learned.with_seed(seed)
+
+    said: set[str] = set()
+
+    def report(file: str) -> bool:
+        record = spanwatch.read(file, rate, assumed_rate=learned.rate)
+        found = spanwatch.assess(learned, record, channels=channel_names(channels))
+        if as_json:
+            say_json(found.to_dict())
+        else:
+            _describe(found, said)
+        return found.verdict != "healthy"
+
+    for_each_file(files, "Assessing", as_json, report)
+
+
+def _describe(found: "Assessment", said: set[str]) -> None:
+    """A note that many files share is given once."""
+    say(f"{found.file}: {found.verdict.replace('_', ' ').upper()}")
+    say(f"  {found.reason}")
+    if found.verdict == "damaged":
+        say(f"  Severity index: {found.severity:.2f} (it grows with damage, and is not a share of stiffness lost)")
+    if found.locations:
+        places = found.locations[:_PLACES_SHOWN]
+        say_table(["Likeliest between", "Score"], ([" and ".join(p.between), f"{p.score:.3g}"] for p in places))
+    if found.windows_dropped:
+        say_notes([f"{found.windows_dropped} windows with a gap were dropped, and {found.windows_used} used."])
+    say_notes(note for note in found.notes if note not in said)
+    said.update(found.notes)

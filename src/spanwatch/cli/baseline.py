@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import spanwatch
+from spanwatch.cli.options import Channels, Files, Json, Rate, Seed, channel_names, check_output
+from spanwatch.cli.output import (
+    BAD_INPUT,
+    progress,
+    say,
+    say_error,
+    say_json,
+    say_notes,
+    say_table,
+    stopping_on_bad_input,
+)
+from spanwatch.errors import SpanwatchError, listing
+
+_READING_NOTES = 6
+
+
+def baseline(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="BASELINE", help="The file to write.")],
+    layout: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Neighbouring sensors, a pair per line. Default: adjacent columns."),
+    ] = None,
+    false_alarm_rate: Annotated[float, typer.Option(help="Per record, over all sensors together.")] = 0.01,
+    method: Annotated[
+        Literal["neighbours", "fuzzy"], typer.Option(help="fuzzy decides by the published rules alone.")
+    ] = "neighbours",
+    order: Annotated[int | None, typer.Option(metavar="P", help="AR order. Default: chosen by FPE.")] = None,
+    window: Annotated[
+        int | None, typer.Option(metavar="N", help="Samples per AR window. Default: from the data.")
+    ] = None,
+    overlap: Annotated[float, typer.Option(help="The share of an AR window that the next one repeats.")] = 0.5,
+    rate: Rate = None,
+    channels: Channels = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Learn how the sound structure vibrates, from records in order of time."""
+    with stopping_on_bad_input(output, as_json), progress("Learning", len(files) + 1) as advance:
+        check_output(output, [*files, layout])
+        pairs = None if layout is None else spanwatch.read_layout(layout)
+        records = []
+        for file in files:
+            try:
+                records.append(spanwatch.read(file, rate, channel_names(channels)))
+            except SpanwatchError as error:
+                say_error(error, file, as_json)
+            advance()
+        if len(records) < len(files):
+            say("No baseline was written.", err=True)
+            raise typer.Exit(BAD_INPUT)
+        learned = spanwatch.learn_baseline(
+            records,
+            pairs=pairs,
+            method=method,
+            false_alarm_rate=false_alarm_rate,
+            order=order,
+            window=window,
+            overlap=overlap,
+            seed=seed,
+        )
+        spanwatch.save_baseline(learned, output)
+    summary = learned.summary()
+    if as_json:
+        say_json({"file": str(output), **summary})
+        return
+    say(f"Wrote {output}, from {summary['records']} record(s) and {summary['seconds']:.0f} s at {learned.rate:g} Hz.")
+    say_table(
+        ["Sensors", listing(learned.names)],
+        [
+            ["Neighbours", listing(" + ".join(pair) for pair in summary["pairs"]) or "none"],
+            ["AR models", f"order {summary['order']}, windows of {summary['window']} samples"],
+            ["Method", method],
+            ["Threshold", f"{summary['threshold']:.1f}, for a false-alarm rate of {false_alarm_rate:g} per record"],
+        ],
+    )
+    say_notes(
+        [*list(dict.fromkeys(note for record in records for note in record.notes))[:_READING_NOTES], *learned.notes]
+    )

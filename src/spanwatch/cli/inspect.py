@@ -1,0 +1,32 @@
+from dataclasses import asdict
+
+import spanwatch
+from spanwatch.cli.options import Channels, Files, Json, Rate, channel_names
+from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table
+
+
+def inspect(files: Files, rate: Rate = None, channels: Channels = None, as_json: Json = False) -> None:
+    """Show what a record holds, and how it was read."""
+
+    def report(file: str) -> bool:
+        found = spanwatch.inspect(spanwatch.read(file, rate, channel_names(channels)))
+        if as_json:
+            say_json(asdict(found))
+        else:
+            size = f"{len(found.channels)} channel(s), {found.samples} samples"
+            say(f"{file}: {size}, {found.rate:g} Hz, {found.duration:.4g} s")
+            say_table(
+                ["Channel", "Unit", "Mean", "Std. deviation", "Missing", "Fault"],
+                (
+                    [c.name, c.unit, _figure(c.mean), _figure(c.standard_deviation), c.missing, c.fault or ""]
+                    for c in found.channels
+                ),
+            )
+            say_notes(found.notes)
+        return any(channel.fault for channel in found.channels)
+
+    for_each_file(files, "Reading", as_json, report)
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.4g}"

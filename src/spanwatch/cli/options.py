@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+import csv
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spanwatch.errors import FileError
+
+Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Records: text tables or .npy files.")]
+Rate = Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate, if the files hold none.")]
+Channels = Annotated[str | None, typer.Option(metavar="A,B,C", help="Use only these channels.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+
+
+def channel_names(channels: str | None) -> list[str] | None:
+    """A name with a comma in it is quoted, as in a CSV file."""
+    if channels is None:
+        return None
+    return [name.strip() for name in next(csv.reader(channels.splitlines() or [""])) if name.strip()]
+
+
+def check_output(output: Path, inputs: Iterable[str | os.PathLike[str] | None]) -> None:
+    """Refuse to write over anything but an earlier result. `-o *.csv` is an easy slip."""
+    if not output.is_file() or not output.stat().st_size:
+        return
+    with output.open("rb") as file:
+        ours = b'"kind": "spanwatch' in file.read(128)
+    if not ours or any(path and Path(path).exists() and output.samefile(path) for path in inputs):
+        raise FileError(f"{output}: this file would be lost, and Spanwatch did not write it. Give -o another name.")

@@ -1,0 +1,108 @@
+"""Tables, JSON lines, progress and exit status, alike for every command."""
+
+import json
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from spanwatch.errors import SpanwatchError, concerning
+
+BAD_INPUT = 2
+NEEDS_ATTENTION = 3
+_QUIET_SECONDS = 2.0
+
+
+def plain(text: object) -> str:
+    """Names come from users' files, and must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(text))
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    print(plain(text).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+def say_json(line: Mapping[str, Any]) -> None:
+    say(json.dumps(line, allow_nan=False))
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=None, padding=(0, 0, 0, 2))
+    for heading in headings:
+        table.add_column(plain(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    console = Console(markup=False, emoji=False, highlight=False, color_system=None, width=200)
+    with console.capture() as captured:
+        console.print(table)
+    say("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"  Note: {note}")
+
+
+def say_error(error: SpanwatchError, file: object, as_json: bool) -> None:
+    if as_json:
+        say_json({"file": str(file), "error": str(error)})
+    say(f"Error: {error}", err=True)
+
+
+@contextmanager
+def stopping_on_bad_input(file: object = "", as_json: bool = False) -> Iterator[None]:
+    try:
+        try:
+            yield
+        except OSError as error:
+            if error.filename is None:
+                raise
+            with concerning(error.filename):
+                raise
+    except SpanwatchError as error:
+        say_error(error, file, as_json)
+        raise typer.Exit(BAD_INPUT) from None
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, once the work has taken two seconds. Yields the function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+    task = bar.add_task(description, total=total)
+    timer = threading.Timer(_QUIET_SECONDS, bar.start)
+    timer.start()
+    try:
+        yield lambda: bar.advance(task)
+    finally:
+        timer.cancel()
+        timer.join()
+        bar.live.stop()
+
+
+def for_each_file(files: Sequence[str], description: str, as_json: bool, report: Callable[[str], bool]) -> None:
+    """Report on every file, whatever the others hold, and exit. `report` says if a file needs attention."""
+    bad = attention = False
+    with progress(description, len(files)) as advance:
+        for file in files:
+            try:
+                attention |= report(file)
+            except SpanwatchError as error:
+                say_error(error, file, as_json)
+                bad = True
+            advance()
+    raise typer.Exit(BAD_INPUT if bad else NEEDS_ATTENTION if attention else 0)
