@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import chain, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -24,8 +26,9 @@ class Record:
     """Samples × channels at `rate` Hz. NaN marks a missing sample.
 
     `samples` is an array or a data frame of sensor columns. `breaks` are the rows before which
-    time jumps. `source` names the record in messages, and `notes` says what was skipped or changed in
-    reading it.
+    time jumps, and `pauses` the seconds lost at each. `start` is the time of the first sample, in UTC if its
+    zone is known. `slow` holds channels recorded beside these, such as temperature. `source` names the record
+    in messages, and `notes` says what was skipped or changed in reading it.
 
     >>> Record([[0.1, 0.2], [0.3, 0.1], [0.0, 0.4]], rate=100).names
     ('ch1', 'ch2')
@@ -36,6 +39,9 @@ class Record:
     names: tuple[str, ...]
     units: tuple[str, ...]
     breaks: tuple[int, ...]
+    pauses: tuple[float, ...]
+    start: datetime | None
+    slow: tuple["Record", ...]
     source: str
     notes: tuple[str, ...]
 
@@ -47,6 +53,9 @@ class Record:
         units: Sequence[str] | None = None,
         *,
         breaks: Sequence[int] = (),
+        pauses: Sequence[float] = (),
+        start: datetime | None = None,
+        slow: Sequence["Record"] = (),
         source: str = "record",
         notes: Sequence[str] = (),
     ) -> None:
@@ -64,12 +73,16 @@ class Record:
             raise RecordError(f"there are {channels} channels. Give one name and one unit for each.")
         if repeated := [name for name, count in Counter(map(name_key, names)).items() if count > 1]:
             raise RecordError(f"several channels are called {listing(repeated)}. Give each its own name.")
+        jumps = {row: pause for row, pause in zip(breaks, chain(pauses, repeat(0.0)), strict=False) if 0 < row < rows}
         vars(self).update(
             samples=values,
             rate=checked_rate(rate),
             names=names,
             units=units,
-            breaks=tuple(row for row in breaks if 0 < row < rows),
+            breaks=tuple(jumps),
+            pauses=tuple(jumps.values()),
+            start=start,
+            slow=tuple(slow),
             source=source,
             notes=tuple(notes),
         )
@@ -79,10 +92,26 @@ class Record:
         """The length in seconds."""
         return len(self.samples) / self.rate
 
+    @property
+    def times(self) -> Floats:
+        """Each sample's time in seconds after the first, with the pauses."""
+        lost = np.zeros(len(self.samples))
+        lost[list(self.breaks)] = self.pauses
+        return np.arange(len(lost)) / self.rate + lost.cumsum()
+
+    @property
+    def conditions(self) -> dict[str, float]:
+        """The mean of each slow channel that has a reading."""
+        channels = (pair for slow in self.slow for pair in zip(slow.names, slow.samples.T, strict=True))
+        return {name: float(known.mean()) for name, values in channels if len(known := values[np.isfinite(values)])}
+
     def rows(self, start: int, stop: int | None = None) -> Self:
         """The stretch of samples from `start` up to `stop`."""
         first = slice(start, stop).indices(len(self.samples))[0]
-        return replace(self, samples=self.samples[start:stop], breaks=tuple(row - first for row in self.breaks))
+        breaks = tuple(row - first for row in self.breaks)
+        lost = sum(pause for row, pause in zip(breaks, self.pauses, strict=True) if row <= 0)
+        began = self.start and self.start + timedelta(seconds=first / self.rate + lost)
+        return replace(self, samples=self.samples[start:stop], breaks=breaks, start=began)
 
     def with_marked_breaks(self) -> Self:
         """The record with a row of NaN at each break, so that no window can span one unnoticed."""
