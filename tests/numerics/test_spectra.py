@@ -15,7 +15,7 @@ def delayed_pair(rows):
 def test_agrees_with_scipy_across_many_blocks():
     samples = delayed_pair(150_000)
     spectra, count = cross_spectra(samples, PAIRS, 128, BOTH)
-    _, expected = scipy.signal.csd(*samples.T, nperseg=128, scaling="spectrum", return_onesided=False)
+    _, expected = scipy.signal.csd(*samples.T, nperseg=128, detrend="linear", scaling="spectrum", return_onesided=False)
     assert count == 150_000 // 64 - 1
     np.testing.assert_allclose(spectra[1] / count / 64**2, expected[:65], atol=1e-12)
 
@@ -31,7 +31,7 @@ def test_segments_with_a_gap_are_skipped_unless_the_channel_is_not_needed():
 
 def test_covariances_equal_those_of_the_tapered_segment():
     samples = delayed_pair(256)
-    tapered = (samples - samples.mean(axis=0)) * scipy.signal.get_window("hann", 256)[:, None]
+    tapered = scipy.signal.detrend(samples, axis=0) * scipy.signal.get_window("hann", 256)[:, None]
     lags = np.column_stack([np.roll(tapered[:, channel], lag) for channel in range(2) for lag in range(5)])
     spectra, _ = cross_spectra(samples, PAIRS, 256, BOTH)
     np.testing.assert_allclose(covariance_matrix(spectra.reshape(2, 2, -1), 4), lags.T @ lags, atol=1e-10)

@@ -133,14 +133,50 @@ def test_too_little_data_is_inconclusive(baseline, spoil, cause):
     assert cause in found.reason
 
 
-def test_pure_noise_is_not_healthy(baseline):
-    noise = Record(np.random.default_rng(0).normal(size=(6000, 6)), 100, baseline.names)
-    assert assess(baseline, noise).verdict != "healthy"
+def test_pure_noise_is_inconclusive_and_one_noisy_sensor_is_named(baseline):
+    noise = np.random.default_rng(0).normal(size=(6000, 6))
+    assert assess(baseline, Record(noise, 100, baseline.names)).verdict == "inconclusive"
+    found = assess(baseline, altered(building_record(seed=9), np.s_[:, 3], noise[:, 0]))
+    assert (found.verdict, found.faulty_sensors[0].fault) == ("sensor_fault", "noise only")
 
 
-def test_another_rate_is_refused_but_a_slightly_slow_clock_is_not(baseline):
-    with pytest.raises(SpanwatchError, match="200 Hz, and the baseline at 100 Hz"):
-        assess(baseline, replace(building_record(), rate=200))
+def test_a_baseline_that_could_show_nothing_never_says_healthy():
+    noise = [Record(samples, 100) for samples in np.random.default_rng(0).normal(size=(9, 3000, 2))]
+    found = assess(learn_baseline(noise[1:]), noise[0])
+    assert found.verdict == "inconclusive"
+    assert "gross loss" in found.reason
+
+
+@pytest.mark.parametrize("start", [1500, 3100, 3333, 4700])
+def test_a_sensor_that_drops_out_is_not_damage(baseline, start):
+    record = building_record(seed=start)
+    assert assess(baseline, altered(record, np.s_[start : start + 200, 2], 0)).verdict == "healthy"
+    found = assess(baseline, altered(record, np.s_[start:, 2], 0))
+    assert (found.verdict, found.faulty_sensors[0].name) == ("sensor_fault", "floor3")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_drift_is_not_damage(baseline, seed):
+    record, rng, seconds = building_record(seed=seed), np.random.default_rng(seed), np.arange(6000)[:, None] / 100
+    wander = np.sin(0.3 * seconds + rng.uniform(0, 6, 6)) / 2 + seconds / 20 * rng.normal(size=6)
+    drifting = replace(record, samples=record.samples + wander * record.samples.std(axis=0))
+    assert assess(baseline, drifting).verdict == "healthy"
+
+
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_oversampling_hides_nothing(noise):
+    def oversampled(losses, seed):
+        samples = scipy.signal.resample_poly(building_record(losses, seconds=20, seed=seed).samples, 16, 1)
+        return Record(samples + np.random.default_rng(seed).normal(size=samples.shape) * noise * samples.std(), 1600)
+
+    learned = learn_baseline(oversampled({}, 0))
+    assert assess(learned, oversampled({}, 1)).verdict == "healthy"
+    assert assess(learned, oversampled({3: 0.5}, 2)).verdict == "damaged"
+
+
+def test_a_slower_rate_is_refused_but_a_slightly_slow_clock_is_not(baseline):
+    with pytest.raises(SpanwatchError, match="50 Hz, and the baseline at 100 Hz"):
+        assess(baseline, replace(building_record(), rate=50))
     assert assess(baseline, replace(building_record(), rate=99.997)).verdict == "healthy"
 
 
@@ -173,7 +209,7 @@ def test_a_spoiled_baseline_record_is_left_out_by_name(sound_records):
         (lambda sound: sound[0].rows(0, 100), {}, "too little usable data"),
         (lambda sound: [*sound, sound[3]], {}, "repeats samples"),
         (lambda sound: [sound[0], replace(sound[1], rate=50)], {}, "50 Hz"),
-        (lambda sound: [sound[0], sound[1].select(["floor1"])], {}, "no channel floor2"),
+        (lambda sound: [sound[0], sound[1].select(["floor1"])], {}, "floor2.* is missing"),
         (lambda sound: altered(sound[0], np.s_[:], 1.0), {}, "constant"),
         (lambda sound: sound, {"false_alarm_rate": 5}, "false-alarm rate"),
         (lambda sound: sound, {"window": 0}, "window"),

@@ -18,7 +18,7 @@ _SEGMENTS_AT_ONCE = 512  # Bounds the memory that the blocks' sums take before t
 def cross_spectra(samples: Floats, pairs: Integers, segment: int, needed: Mask) -> tuple[Spectra, int]:
     """Σ Xa* Xb over half-overlapping segments, as pairs × frequencies, and the number of segments.
 
-    X is the Fourier transform of a centred segment under a Hann taper, from 0 to half the rate. A
+    X is the Fourier transform of a detrended segment under a Hann taper, from 0 to half the rate. A
     segment is skipped if a `needed` channel is constant or has a gap there. Sums of stretches add up.
     """
     segments = Windows(segment)
@@ -57,16 +57,19 @@ def covariance_matrix(spectra: Spectra, order: int) -> Floats:
 @kernel
 def _tapered(series: Floats, count: int, step: int, taper: Floats) -> tuple[Floats, Mask]:
     pieces, usable = np.empty((count, len(series), len(taper))), np.empty((count, len(series)), np.bool_)
+    middle = (len(taper) - 1) / 2
     for channel in range(len(series)):
         for index in range(count):
             piece = series[channel, index * step :]
-            total = movement = 0.0
+            total = moment = movement = 0.0
             for t in range(len(taper)):
                 total += piece[t]
+                moment += (piece[t] - piece[0]) * (t - middle)
                 movement += abs(piece[t] - piece[0])
             usable[index, channel] = 0 < movement < np.inf
+            mean, slope = total / len(taper), 12 * moment / (len(taper) ** 3 - len(taper))
             for t in range(len(taper)):
-                pieces[index, channel, t] = (piece[t] - total / len(taper)) * taper[t]
+                pieces[index, channel, t] = (piece[t] - mean - slope * (t - middle)) * taper[t]
     return pieces, usable
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwatch.errors import RecordError, concerning, listing
+from spanwatch.errors import concerning, listing
 from spanwatch.numerics.windows import Windows
-from spanwatch.record import Floats, Record, name_key, positions
-from spanwatch.vibration.baseline import FEWEST_WINDOWS, Baseline, check_rate
-from spanwatch.vibration.features import extract
+from spanwatch.record import Floats, Record, positions
+from spanwatch.vibration.baseline import Baseline
+from spanwatch.vibration.features import FEWEST_WINDOWS, extract
 from spanwatch.vibration.findings import Assessment, Evidence, Location, SensorFault, Verdict
-from spanwatch.vibration.screening import screen
+from spanwatch.vibration.matching import absent, matched
+from spanwatch.vibration.screening import noise_only, screen
 
 
 def assess(baseline: Baseline, record: Record, *, channels: Sequence[str] | None = None) -> Assessment:
@@ -20,31 +21,30 @@ def assess(baseline: Baseline, record: Record, *, channels: Sequence[str] | None
     The record's channels are matched by name. With `channels`, only those sensors are needed and judged.
     """
     with concerning(record.source):
-        check_rate(record, baseline.rate)
         samples, unasked, notes = _matched(baseline, record, channels)
     settings = baseline.settings
     screening = screen(samples, settings)
-    without = frozenset(unasked | screening.faults.keys())
-    faults = tuple(
-        SensorFault(baseline.names[sensor], fault)
-        for sensor, fault in screening.faults.items()
-        if sensor not in unasked
-    )
+    features = extract(screening, settings, baseline.layout) if len(screening.kept) >= FEWEST_WINDOWS else None
+    found = dict(screening.faults)
+    if features:
+        noisy = noise_only(baseline.healthy.residual_variance, features.residual_variance, settings)
+        found |= dict.fromkeys(np.flatnonzero(noisy).tolist(), "noise only")
+    without = frozenset(unasked | found.keys())
+    faults = tuple(SensorFault(baseline.names[s], fault) for s, fault in sorted(found.items()) if s not in unasked)
     undecided = Assessment(
         file=record.source,
         verdict="inconclusive",
-        reason="No sensor gives a whole window that varies and is free of gaps: check the sensors and the logger.",
+        reason="No sensor shows the structure moving, without gaps: check the sensors, the logger and the load.",
         faulty_sensors=faults,
         windows_used=len(screening.kept),
         windows_dropped=screening.dropped,
-        notes=(*record.notes, *notes),
+        notes=tuple(notes),
     )
     if len(without) == len(baseline.names):
         return undecided
     detector = baseline.detector(without) if settings.method == "neighbours" else None
     segments = detector.fewest_segments if detector else 0
-    features = extract(samples, screening, settings, baseline.layout) if len(screening.kept) else None
-    if features is None or len(screening.kept) < FEWEST_WINDOWS or features.segments < segments:
+    if features is None or features.segments < segments:
         needed = max(settings.windows.span(FEWEST_WINDOWS), Windows(settings.segment).span(segments))
         cause = "is too short" if len(samples) < needed else "has too many gaps"
         return replace(
@@ -58,6 +58,12 @@ def assess(baseline: Baseline, record: Record, *, channels: Sequence[str] | None
     evidence = detector.weigh(features) if detector else rules.weigh(indices)
     if not np.isfinite([evidence.score, evidence.severity, *evidence.pair_scores]).all():
         return replace(undecided, reason="The samples are too large or small to compute with: check their unit.")
+    if detector and evidence.score <= evidence.threshold and detector.is_blind(features):
+        return replace(
+            undecided,
+            reason="Even a gross loss of stiffness would pass this threshold unseen: the baseline or the record is "
+            "too short, or the sensors show too little of the structure. Give more or longer records.",
+        )
     pairs = baseline.layout.without(without).named_pairs
     ranked = sorted(map(Location, pairs, evidence.pair_scores.tolist()), key=lambda place: -place.score)
     placed = bool(ranked) and (detector is None or ranked[0].score > evidence.threshold)
@@ -78,17 +84,10 @@ def _matched(baseline: Baseline, record: Record, channels: Sequence[str] | None)
     """The samples in the baseline's channel order; the sensors not asked for, which are NaN; and notes."""
     with concerning("the baseline"):
         sensors = sorted(set(positions(baseline.names if channels is None else channels, baseline.names)))
-    wanted = [baseline.names[sensor] for sensor in sensors]
-    present, known = set(map(name_key, record.names)), set(map(name_key, baseline.names))
-    foreign = [name for name in record.names if name_key(name) not in known]
-    if missing := [name for name in wanted if name_key(name) not in present]:
-        hint = f"It has {listing(foreign)} instead. " if foreign else ""
-        raise RecordError(
-            f"the baseline's channel {listing(missing)} is missing. {hint}"
-            "Restore the baseline's names, or judge the remaining sensors with --channels."
-        )
-    notes = [f"Not in the baseline, and so not judged: {listing(foreign)}."] if foreign else []
-    samples = record.select(wanted).with_marked_breaks().samples
+    fitted = matched(record, [baseline.names[sensor] for sensor in sensors], baseline.rate)
+    samples, notes = fitted.samples, list(fitted.notes)
+    if foreign := absent(record.names, baseline.names):
+        notes.append(f"Not in the baseline, and so not judged: {listing(foreign)}.")
     unasked = set(range(len(baseline.names))).difference(sensors)
     if not unasked:
         return samples, unasked, notes

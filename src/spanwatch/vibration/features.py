@@ -10,6 +10,7 @@ from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.screening import Screening
 from spanwatch.vibration.settings import Settings, evenly
 
+FEWEST_WINDOWS = 3  # in a record, and in a stretch
 MOST_CLUSTERED_WINDOWS = 64
 
 
@@ -21,10 +22,10 @@ class Features:
     residual_variance: Floats  # channels: the mean over the windows
 
 
-def extract(samples: Floats, screening: Screening, settings: Settings, layout: Layout) -> Features:
+def extract(screening: Screening, settings: Settings, layout: Layout) -> Features:
     """The features of a stretch in which screening has kept at least one window."""
-    sound = ~np.isin(np.arange(samples.shape[1]), list(screening.faults))
-    spectra, segments = cross_spectra(samples, layout.measured_pairs, settings.segment, sound)
+    sound = ~np.isin(np.arange(screening.samples.shape[1]), list(screening.faults))
+    spectra, segments = cross_spectra(screening.samples, layout.measured_pairs, settings.segment, sound)
     fit, kept = screening.fit, screening.kept
     return Features(
         segments=segments,

@@ -9,23 +9,24 @@ from spanwatch.record import Floats, Integers, Mask
 from spanwatch.vibration.features import Features
 from spanwatch.vibration.healthy import HealthyStretches
 from spanwatch.vibration.relations import Relations, residual_power
-from spanwatch.vibration.settings import Settings
 
 SAMPLES_PER_COEFFICIENT = 4
 _ORDERS = (2, 3, 4, 6, 8, 12, 16, 20, 30, 40)
 _MOST_COEFFICIENTS = 64
+_DRIFT_LINES = 2  # The lowest lines hold the sensors' drift, and are filled from the next one.
+_GROSS_SHIFT = 4 / 3  # of every frequency
 
 
 class Neighbourhoods:
     """Each row of `members` is a sensor and then its neighbours."""
 
     def __init__(
-        self, members: Sequence[Sequence[int]], measured_pairs: Integers, healthy: HealthyStretches, settings: Settings
+        self, members: Sequence[Sequence[int]], measured_pairs: Integers, healthy: HealthyStretches, lines: int
     ) -> None:
         row_of = {(first, second): row for row, (first, second) in enumerate(measured_pairs.tolist())}
         self._rows = np.array([[[row_of[min(a, b), max(a, b)] for b in group] for a in group] for group in members])
         self._conjugate = np.sign(np.array(members)[:, None] - np.array(members)[..., None])[..., None]
-        self._healthy, self._settings = healthy, settings
+        self._healthy, self._lines = healthy, lines
 
         origins = np.array(healthy.origins)
         records = [origins == origin for origin in np.unique(origins)]
@@ -44,6 +45,8 @@ class Neighbourhoods:
 
         total = self._aligned_sum(np.ones(len(origins), dtype=bool))
         self._relations = Relations.learn(total, self.order)
+        shifted = total[..., np.round(np.arange(lines) / _GROSS_SHIFT).astype(int)]
+        self.gross_change = self._relations.change(_unit_power(shifted))
         self.held_out_changes = np.empty((len(origins), len(members)))
         for held in healthy.folds():
             relations = Relations.learn(total - self._aligned_sum(held), self.order)
@@ -55,8 +58,9 @@ class Neighbourhoods:
 
     def _local(self, stretch: Features) -> Spectra:
         """neighbourhoods × members × members × frequencies in the band."""
-        local = stretch.spectra[self._rows, : self._settings.frequencies]
+        local = stretch.spectra[self._rows, : self._lines]
         local.imag *= self._conjugate
+        local[..., :_DRIFT_LINES] = local[..., _DRIFT_LINES, None].real
         return local
 
     def _raw_sum(self, chosen: Mask) -> Spectra:
@@ -69,10 +73,10 @@ class Neighbourhoods:
 
     def _choose_order(self, spectra: Spectra) -> int:
         """By AIC for a typical stretch, among the orders that the shortest one can support."""
-        settings, members = self._settings, spectra.shape[1]
-        samples = np.array([stretch.segments for stretch in self._healthy.stretches]) * settings.samples_per_segment
+        members = spectra.shape[1]
+        samples = np.array([stretch.segments for stretch in self._healthy.stretches]) * (self._lines - 1)
         coefficients = min(samples.min() / SAMPLES_PER_COEFFICIENT, _MOST_COEFFICIENTS)
-        highest = min(coefficients / members - 1, settings.frequencies / 3)
+        highest = min(coefficients / members - 1, self._lines / 3)
 
         def aic(order: int) -> float:
             return float(np.median(samples) * np.log(residual_power(spectra, order)).mean() + 2 * members * order)

@@ -17,8 +17,8 @@ import numpy as np
 from spanwatch.numerics.spectra import Spectra, covariance_matrix
 from spanwatch.record import Floats
 
-_NOISE_STEPS = (-0.5, 1.0, 8.0)  # Sensor noise added, in units of the baseline's floor.
-_COLOURS = 3  # The load's spectrum may bend by this many cosine terms.
+_DRIFT, _DRIFT_CORNER = 0.1, 0.02  # A random walk that meets the noise floor a tenth of the way up the band.
+_COEFFICIENTS_PER_DIRECTION = 4
 _RIDGE = 1e-11  # Keeps copied channels and noise-free simulations solvable.
 
 
@@ -33,13 +33,18 @@ class Relations:
     def learn(cls, spectra: Spectra, order: int) -> Self:
         count, members, _, frequencies = spectra.shape
         covariances = covariance_matrix(spectra, order)
-        floors = np.einsum("niif->nif", spectra.real)[..., 1:].min(axis=-1).repeat(order + 1, axis=1)
-        noise = floors[..., None] * np.eye(members * (order + 1))
         angles = np.linspace(0, np.pi, frequencies)
-        variants = [covariances, *(covariances + step * noise for step in _NOISE_STEPS)]
-        variants += [
-            covariance_matrix(spectra * np.exp(np.cos(term * angles) / 2), order) for term in range(1, _COLOURS + 1)
-        ]
+        floors = np.einsum("niif->nif", spectra.real).min(axis=-1)[..., None, None] * np.eye(members)[..., None]
+        white = covariance_matrix(floors + 0 * angles, order)
+        drift = covariance_matrix(floors * _DRIFT / (_DRIFT_CORNER**2 + angles**2), order)
+
+        def coloured(term: int) -> Floats:
+            return covariance_matrix(spectra * np.exp(np.cos(term * angles) / 2), order)
+
+        # In order of importance: a filter with few coefficients can spare few directions.
+        variants = [covariances, covariances + white, coloured(1), covariances + 8 * white, covariances + drift]
+        variants += [coloured(2), covariances - white / 2, coloured(3)]
+        variants = variants[: 1 + members * order // _COEFFICIENTS_PER_DIRECTION]
         filters = np.stack([_regress(variant)[0] for variant in variants], axis=1)
         filters = filters.reshape(count, len(variants), members, order + 1)
         return cls(filters[:, 0], filters[:, 1:] - filters[:, :1])
@@ -51,7 +56,9 @@ class Relations:
         """
         count, members, lags = self.filters.shape
         covariances = covariance_matrix(spectra, lags - 1)
-        harmless = (self.harmless * self._gains(covariances)[:, None, :, None]).reshape(count, -1, members * lags)
+        harmless = (self.harmless * self._gains(covariances)[:, None, :, None]).reshape(
+            count, len(self.harmless[0]), members * lags
+        )
         allowed = np.concatenate([self._per_member, harmless], axis=1)
         filters = (_regress(allowed @ covariances @ allowed.mT)[0][:, None] @ allowed)[:, 0]
         return np.maximum(_power(filters, covariances) / _regress(covariances)[1] - 1, 0)

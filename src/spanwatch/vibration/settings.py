@@ -1,4 +1,4 @@
-"""What a baseline is learned with, and how its lengths, order and band are chosen from the data."""
+"""What a baseline is learned with, and how its lengths and order are chosen from the data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import scipy.fft
 from spanwatch.errors import RecordError, SettingError
 from spanwatch.numerics.covariance import check_order
 from spanwatch.numerics.order import select_order
-from spanwatch.numerics.windows import Windows, standardised_windows
+from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record, checked_rate
 
 Method = Literal["neighbours", "fuzzy"]
@@ -35,7 +35,7 @@ class Settings:
     overlap: float
     order: int
     segment: int  # samples per Fourier transform
-    band: float  # The structure responds below this share of half the rate.
+    bands: Sequence[float]  # The structure responds below these shares of half the rate.
     seed: int
 
     def __post_init__(self) -> None:
@@ -48,7 +48,8 @@ class Settings:
         check_range("overlap", self.overlap, 0, MOST_OVERLAP)
         check_range("order", self.order, 1, HIGHEST_ORDER)
         check_range("segment", self.segment, SHORTEST_WINDOW, _LONGEST_SEGMENT)
-        check_range("band", self.band, 0, 1)
+        for band in self.bands or [-1]:
+            check_range("band", band, 0, 1)
         check_range("seed", self.seed, 0, 2**63)
 
     @property
@@ -56,14 +57,9 @@ class Settings:
         return Windows(self.window, self.overlap)
 
     @property
-    def frequencies(self) -> int:
-        """How many spectral lines lie in the band."""
-        return 1 + max(round(self.band * (self.segment // 2)), SHORTEST_WINDOW // 2)
-
-    @property
-    def samples_per_segment(self) -> int:
-        """The independent in-band samples that one more half-overlapping segment brings."""
-        return self.frequencies - 1
+    def band_lines(self) -> list[int]:
+        """How many spectral lines lie in each band."""
+        return [1 + max(round(band * (self.segment // 2)), SHORTEST_WINDOW // 2) for band in self.bands]
 
 
 def check_range(name: str, value: float, lowest: float, highest: float) -> None:
@@ -72,7 +68,7 @@ def check_range(name: str, value: float, lowest: float, highest: float) -> None:
 
 
 def check_window(window: int) -> None:
-    check_range("window", window, SHORTEST_WINDOW, LONGEST_WINDOW)
+    check_range("window", Windows(window).length, SHORTEST_WINDOW, LONGEST_WINDOW)
 
 
 def longest_segment(samples: float) -> int:
@@ -80,31 +76,19 @@ def longest_segment(samples: float) -> int:
     return _fast_length(max(samples / 8, min(samples / 3, _SEGMENT_IN_BAND * 0.75)))
 
 
-def choose_band(records: Sequence[Record], window: int) -> float:
-    """The share of the spectrum, from 0 Hz up, that holds nearly every line above the noise floor."""
-    pieces = standardised_windows(_excerpts(records, window), window, overlap=0)
-    power = np.nansum(np.abs(scipy.fft.rfft(pieces * np.hanning(window))) ** 2, axis=1)[:, 1:]
-    power = power[power.all(axis=1)]
-    floor = np.quantile(power, 0.05, axis=1, keepdims=True)
-    above_floor = np.clip(1 - 3 * floor / power, 0, 1).sum(axis=0).cumsum()
-    if not above_floor[-1]:
-        return 1.0
-    return min(1.0, 1.15 * float(np.searchsorted(above_floor, 0.97 * above_floor[-1]) + 1) / len(above_floor))
+def choose_segment(bands: Sequence[float], longest: int) -> int:
+    return min(longest, _fast_length(max(_SEGMENT_IN_BAND / bands[0], _SEGMENT_IN_BAND / 2 / bands[-1])))
 
 
-def choose_segment(band: float, longest: int) -> int:
-    return min(longest, _fast_length(_SEGMENT_IN_BAND / band))
-
-
-def choose_window(segment: int, stretch: float) -> int:
+def choose_window(segment: int, stretch: float, order: int | None) -> int:
     """As long as a segment, provided that a stretch of so many samples gives several to cluster."""
-    return min(segment, _fast_length(stretch / 4))
+    return max(min(segment, _fast_length(stretch / 4)), 4 * (order or 0))
 
 
 def choose_order(records: Sequence[Record], window: int) -> int:
     """Where the FPE levels off, as in the paper. Each further coefficient would only blur the clusters."""
     highest = min(_HIGHEST_CHOSEN_ORDER, window // 6)
-    fpe = select_order(_excerpts(records, window), highest, window, overlap=0).curve
+    fpe = select_order(excerpts(records, window), highest, window, overlap=0).curve
     return int(np.argmax(fpe <= _LEVELLED_OFF * fpe.min())) + 1
 
 
@@ -113,7 +97,7 @@ def _fast_length(samples: float) -> int:
     return 2 * scipy.fft.prev_fast_len(half, real=True)
 
 
-def _excerpts(records: Sequence[Record], window: int) -> Floats:
+def excerpts(records: Sequence[Record], window: int) -> Floats:
     """Whole windows from all over the records, end to end."""
     starts = [(record, start) for record in records for start in range(0, len(record.samples) - window + 1, window)]
     if not starts:

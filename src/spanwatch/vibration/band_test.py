@@ -1,0 +1,103 @@
+"""In one band: the neighbour test to find and place damage, and the test of overall change."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from math import ceil
+
+import numpy as np
+
+from spanwatch.record import Floats, Integers
+from spanwatch.vibration.calibration import Expectation, Limits, excess
+from spanwatch.vibration.features import Features
+from spanwatch.vibration.findings import Evidence
+from spanwatch.vibration.healthy import ENOUGH_RECORDS, HealthyStretches
+from spanwatch.vibration.layout import Layout
+from spanwatch.vibration.neighbourhoods import SAMPLES_PER_COEFFICIENT, Neighbourhoods
+
+# Change allowed for the variation between runs that one record cannot show. It fades as records are added.
+UNSEEN_CHANGE = 0.03
+_FEWEST_FOR_MEDIAN = 6  # Damage moves two or three sensors, which must stay a minority.
+
+
+class BandTest:
+    """The band is the first `lines` of the spectra.
+
+    Each sensor has an AR model, and each with neighbours also a neighbour regression. Arrays over
+    regressions hold the AR models first.
+    """
+
+    def __init__(
+        self,
+        healthy: HealthyStretches,
+        lines: int,
+        false_alarm_rate: float,
+        measured_pairs: Integers,
+        layout: Layout,
+        sensors: Sequence[int],
+    ) -> None:
+        self._healthy, self._alone = healthy, len(sensors)
+        self._samples_per_segment = lines - 1  # Half-overlapping segments bring half their length each.
+        linked = sorted(
+            ((sensor, *layout.neighbours[sensor]) for sensor in sensors if layout.neighbours[sensor]), key=len
+        )
+        self._groups = [
+            Neighbourhoods(list(members), measured_pairs, healthy, lines)
+            for _, members in groupby([(sensor,) for sensor in sensors] + linked, key=len)
+        ]
+        place = {members[0]: self._alone + index for index, members in enumerate(linked)}
+        self._pairs = np.array([[place[a], place[b]] for a, b in layout.pairs], dtype=int).reshape(-1, 2)
+        self._coefficients = np.concatenate([group.coefficients for group in self._groups])
+        changes = np.concatenate([group.held_out_changes for group in self._groups], axis=1)
+        chances = np.empty_like(changes)
+        segments = np.array([stretch.segments for stretch in healthy.stretches])
+        for held in healthy.folds():
+            chances[held] = self._chance(segments[held, None]) + self._chance(segments[~held].sum())
+        self._expectation = Expectation.learn(changes, chances)
+        families = self._families(excess(changes, self._expectation.of(chances)))
+        self._limits = [Limits.learn(tests, false_alarm_rate / len(families)) for tests in families]
+
+    @property
+    def threshold(self) -> float:
+        return self._limits[-1].width
+
+    @property
+    def fewest_segments(self) -> int:
+        """What a record needs for its refit to mean anything."""
+        return ceil(SAMPLES_PER_COEFFICIENT * int(self._coefficients.max()) / self._samples_per_segment)
+
+    def weigh(self, record: Features) -> Evidence:
+        return self._evidence(np.concatenate([group.change(record) for group in self._groups]), record.segments)
+
+    def sees_gross_change(self, segments: int) -> bool:
+        change = np.concatenate([group.gross_change for group in self._groups])
+        return self._evidence(change, segments).score > self.threshold
+
+    def _evidence(self, change: Floats, segments: int) -> Evidence:
+        expected = self._expectation.of(self._chance(segments) + self._chance(self._healthy.segments))
+        families = self._families(excess(change, expected + UNSEEN_CHANGE / self._healthy.records))
+        overall, *local = (
+            self.threshold + limits.margin(tests) for limits, tests in zip(self._limits, families, strict=True)
+        )
+        scores = np.max(local, axis=0) if local else np.empty(0)
+        nearest = self._pairs[scores.argmax()] if local else slice(self._alone)
+        return Evidence(
+            score=float(scores.max(initial=overall[0])),
+            threshold=self.threshold,
+            pair_scores=scores,
+            severity=float(np.sqrt(max(0.0, float(np.mean((change - expected)[nearest]))))),
+        )
+
+    def _families(self, excesses: Floats) -> list[Floats]:
+        """The tests, along the last axis: overall change, each pair, and each pair against the median."""
+        families = [excesses[..., : self._alone].mean(axis=-1, keepdims=True)]
+        linked = excesses[..., self._alone :]
+        if len(self._pairs):
+            families.append(excesses[..., self._pairs].mean(axis=-1))
+        if linked.shape[-1] >= _FEWEST_FOR_MEDIAN and self._healthy.records >= ENOUGH_RECORDS:
+            families.append(families[1] - np.median(linked, axis=-1, keepdims=True))
+        return families
+
+    def _chance(self, segments: int | Integers) -> Floats:
+        """The change that sampling error alone brings to a fit to so many segments."""
+        chance: Floats = self._coefficients / (segments * self._samples_per_segment - self._coefficients)
+        return chance
