@@ -17,6 +17,10 @@ class RecordError(SpanwatchError):
     """A record does not suit the job: too short, or unlike the baseline in rate or channels."""
 
 
+class ModelError(SpanwatchError):
+    """A structural model is incomplete, inconsistent or unstable."""
+
+
 class FileError(SpanwatchError):
     """A file cannot be read or written."""
 

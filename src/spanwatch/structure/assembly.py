@@ -1,0 +1,89 @@
+"""A structure as matrices: K = modesᵀ diag(stiffness factors) modes, loads, and gauges."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse
+
+from spanwatch.errors import ModelError
+from spanwatch.record import Floats
+from spanwatch.structure.freedoms import Freedoms, Rows
+from spanwatch.structure.model import Structure
+from spanwatch.structure.parts import DIRECTIONS, ENDS, Gauge, Load, Spring
+from spanwatch.structure.stability import check_stable, idle_rotations
+
+
+class Assembly:
+    """Stiffness is a sum of squares of strain modes, so damage only scales the modes that an element owns."""
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure = structure
+        self.freedoms = freedoms = Freedoms(structure)
+        blocks = [freedoms.of_member(name, beam.strain_modes()) for name, beam in freedoms.beams.items()]
+        blocks += map(self._spring_modes, structure.springs.values())
+        self.modes = freedoms.matrix(blocks)
+        self.owners = np.repeat(np.arange(len(blocks)), [len(weights) for weights, _ in blocks])
+
+        self.loads = np.zeros((len(freedoms), len(structure.cases)))
+        for case, loads in enumerate(structure.cases.values()):
+            self.loads[:, case] = freedoms.matrix(map(self._load_row, loads)).sum(axis=0)
+        self.gauges = freedoms.matrix(map(self._gauge_row, structure.gauges.values()))
+        # What loads on a member add to its own strain gauges: cases × gauges, over its stiffness factor.
+        self.clamped = np.array(
+            [
+                [sum(self._clamped(gauge, loads)) for gauge in structure.gauges.values()]
+                for loads in structure.cases.values()
+            ]
+        ).reshape(len(structure.cases), len(structure.gauges))
+        position = {name: index for index, name in enumerate(structure.members)}
+        self.gauge_owners = np.array(
+            [position.get(gauge.member or "", 0) for gauge in structure.gauges.values()], dtype=int
+        )
+
+        self._idle = idle_rotations(structure, freedoms, self.modes)
+        self._check_idle()
+        check_stable(scipy.sparse.vstack([self.modes, self._idle], format="csr"), freedoms)
+
+    def stiffness(self, factors: Floats | None = None) -> scipy.sparse.csc_array:
+        """K, with each element's stiffness times its factor."""
+        scaled = self.modes if factors is None else scipy.sparse.diags_array(factors[self.owners]) @ self.modes
+        return scipy.sparse.csc_array(self.modes.T @ scaled + self._idle.T @ self._idle)
+
+    def _spring_modes(self, spring: Spring) -> Rows:
+        if spring.member is not None and spring.end is not None:
+            weights, freedoms = self.freedoms.across_hinge(spring.member, ENDS.index(spring.end))
+        else:
+            nodes = spring.nodes or [spring.node or ""]
+            freedoms = np.array([self.freedoms.of_node(node)[DIRECTIONS.index(spring.direction)] for node in nodes])
+            weights = np.array([[1.0, -1.0][: len(nodes)]])
+        return np.sqrt(spring.stiffness) * weights, freedoms
+
+    def _load_row(self, load: Load) -> Rows:
+        if load.member is not None:
+            return self.freedoms.of_member(load.member, self.freedoms.beams[load.member].end_forces(load))
+        return np.array([load.point]), self.freedoms.of_node(load.node or "")
+
+    def _gauge_row(self, gauge: Gauge) -> Rows:
+        if gauge.member is not None:
+            weights = self.freedoms.beams[gauge.member].strain(gauge.fraction, (gauge.y, gauge.z))
+            return self.freedoms.of_member(gauge.member, weights)
+        return np.array([[float(d == gauge.measures) for d in DIRECTIONS]]), self.freedoms.of_node(gauge.node or "")
+
+    def _clamped(self, gauge: Gauge, loads: tuple[Load, ...]) -> Iterator[float]:
+        for load in loads if gauge.member is not None else ():
+            if load.member is not None and load.member == gauge.member:
+                yield self.freedoms.beams[load.member].clamped_strain(load, gauge.fraction, (gauge.y, gauge.z))
+
+    def _check_idle(self) -> None:
+        """A joint that turns freely is harmless until a moment acts on it or a gauge reads it."""
+        for place, names, vectors in (
+            ("cases", self.structure.cases, self.loads),
+            ("gauges", self.structure.gauges, self.gauges.T.toarray()),
+        ):
+            scale = (abs(self._idle) @ np.abs(vectors)).max(initial=0)
+            for rotation, index in np.argwhere(np.abs(self._idle @ vectors) > 1e-9 * scale):
+                node, direction = self.freedoms.labels[np.abs(self._idle[[rotation]].toarray()).argmax()]
+                raise ModelError(
+                    f"{place}.{list(names)[index]}: node {node} turns freely in {direction}, as every member "
+                    "there is hinged. Fix one member's end to it, or use another node."
+                )

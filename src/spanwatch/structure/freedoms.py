@@ -1,0 +1,81 @@
+"""Number the degrees of freedom, and tie each member's own displacements to them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import scipy.sparse
+
+from spanwatch.record import Floats, Integers
+from spanwatch.structure.beam import BENDING, Beam
+from spanwatch.structure.model import Structure
+from spanwatch.structure.parts import DIRECTIONS, ENDS
+
+HELD = -1
+Rows = tuple[Floats, Integers]  # rows of weights, and the freedom that each column stands for
+
+
+class Freedoms:
+    """Each direction of a node that no support holds is one. So is each rotation of a hinged member's end."""
+
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self.beams = {name: Beam.of(structure, name) for name in structure.members}
+        self.labels = [
+            (node, direction)
+            for node in structure.nodes
+            for direction in structure.directions
+            if direction not in structure.supports.get(node, ())
+        ]
+        self._at_nodes = {label: index for index, label in enumerate(self.labels)}
+        sprung = {(spring.member, spring.end) for spring in structure.springs.values()}
+        self._at_hinges: dict[tuple[str, int], int] = {}
+        for name, member in structure.members.items():
+            for side, end in enumerate(ENDS):
+                if member.type == "beam" and (end in member.hinges or (name, end) in sprung):
+                    for turn in self._bending_turns():
+                        self._at_hinges[name, 6 * side + turn] = len(self.labels)
+                        self.labels.append((member.nodes[side], DIRECTIONS[turn]))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def of_node(self, node: str) -> Integers:
+        return np.array([self._at_nodes.get((node, direction), HELD) for direction in DIRECTIONS])
+
+    def of_member(self, name: str, weights: Floats) -> Rows:
+        """Turn rows of weights on a member's twelve displacements into weights on freedoms."""
+        member, beam = self._structure.members[name], self.beams[name]
+        weights = np.array(weights, ndmin=2)
+        if member.type == "bar":  # It stays straight: its ends turn with its chord.
+            for (first, first_turn, last, last_turn), sign in BENDING:
+                slope = sign * (weights[:, first_turn] + weights[:, last_turn]) / beam.length
+                weights[:, [first, last]] += slope[:, None] * [-1, 1]
+            weights[:, [3, 4, 5, 9, 10, 11]] = 0
+        hinged = [column for column in range(12) if (name, column) in self._at_hinges]
+        at_hinges = weights[:, hinged]
+        weights[:, hinged] = 0
+        at_nodes = (weights.reshape(-1, 3) @ beam.axes).reshape(-1, 12)
+        freedoms = [*self.of_node(member.nodes[0]), *self.of_node(member.nodes[1])]
+        return np.hstack([at_nodes, at_hinges]), np.array(freedoms + [self._at_hinges[name, c] for c in hinged])
+
+    def across_hinge(self, name: str, side: int) -> Rows:
+        """How far the end of a member turns against its node, in each plane of bending."""
+        turns = self._bending_turns()
+        node = self.of_node(self._structure.members[name].nodes[side])
+        weights = np.hstack([-self.beams[name].axes[np.array(turns) - 3], np.eye(len(turns))])
+        return weights, np.array([*node[3:], *(self._at_hinges[name, 6 * side + turn] for turn in turns)])
+
+    def matrix(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
+        """The rows one below another, over all the freedoms."""
+        values, columns, ends = [np.empty(0)], [np.empty(0, dtype=int)], [0]
+        for weights, freedoms in blocks:
+            for row in weights:
+                used = (freedoms != HELD) & (row != 0)
+                values.append(row[used])
+                columns.append(freedoms[used])
+                ends.append(ends[-1] + len(values[-1]))
+        entries = np.concatenate(values), np.concatenate(columns), np.array(ends)
+        return scipy.sparse.csr_array(entries, shape=(len(ends) - 1, len(self)))
+
+    def _bending_turns(self) -> list[int]:
+        return [4, 5] if self._structure.spatial else [5]

@@ -1,0 +1,162 @@
+"""A structure with its loads and gauges: all that a model file holds."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from spanwatch.errors import SettingError, suggestion
+from spanwatch.record import Floats, name_key
+from spanwatch.structure.parts import (
+    DIRECTIONS,
+    Direction,
+    Gauge,
+    Grid,
+    Load,
+    Material,
+    Member,
+    Section,
+    Spring,
+    Uncertainty,
+)
+from spanwatch.structure.schema import Number, Schema
+
+MOST_MEMBERS = 20_000
+
+
+class Structure(Schema):
+    """Build one with `Structure.from_dict`, from tables as in a model file."""
+
+    materials: dict[str, Material]
+    sections: dict[str, Section]
+    nodes: dict[str, Annotated[tuple[Number, ...], Field(min_length=2, max_length=3)]]
+    members: Annotated[dict[str, Member], Field(min_length=1, max_length=MOST_MEMBERS)]
+    supports: dict[str, tuple[Direction, ...]] = Field(default_factory=dict)
+    springs: dict[str, Spring] = Field(default_factory=dict)
+    groups: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    suspects: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    cases: dict[str, tuple[Load, ...]] = Field(default_factory=dict)
+    gauges: dict[str, Gauge] = Field(default_factory=dict)
+    uncertainty: Uncertainty = Uncertainty()
+    grid: Grid = Grid()
+    up: Literal["y", "z"] = "y"
+
+    @property
+    def spatial(self) -> bool:
+        return len(next(iter(self.nodes.values()))) == 3
+
+    @property
+    def directions(self) -> tuple[Direction, ...]:
+        return DIRECTIONS if self.spatial else ("ux", "uy", "rz")
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        """All that has a stiffness of its own: the members, and then the springs."""
+        return (*self.members, *self.springs)
+
+    @property
+    def suspect_names(self) -> tuple[str, ...]:
+        """What a loss is estimated for: unless listed, each group and each element that is in none."""
+        grouped = {name for group in self.groups.values() for name in group}
+        return self.suspects or (*self.groups, *(name for name in self.elements if name not in grouped))
+
+    def incidence(self, names: Collection[str]) -> Floats:
+        """names × elements: 1 where the element is, or belongs to, the named member, spring or group."""
+        column = {name: index for index, name in enumerate(self.elements)}
+        matrix = np.zeros((len(names), len(column)))
+        for row, name in enumerate(names):
+            if name not in column and name not in self.groups:
+                known = [*column, *self.groups]
+                raise SettingError(f"there is no member, spring or group '{name}'. {suggestion(name, known)}")
+            matrix[row, [column[element] for element in self.groups.get(name, [name])]] = 1
+        return matrix
+
+    def stiffness_factors(self, damage: Mapping[str, float]) -> Floats:
+        """1 − d for each element (Eq. 2). A negative loss stiffens, as the model error of Eq. 17 may."""
+        for name, loss in damage.items():
+            if not -1 <= loss < 1:
+                raise SettingError(f"the loss of '{name}' is {loss}. Give a fraction below 1, such as 0.2 for 20%.")
+        factors: Floats = np.exp(np.log1p(-np.array(list(damage.values()), dtype=float)) @ self.incidence(damage))
+        return factors
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for check in (self._dangling_names, self._repeated_names, self._unfit_members, self._unfit_directions):
+            if fault := next(check(), None):
+                raise ValueError(fault)
+        return self
+
+    def _placed(self) -> Iterator[tuple[str, Spring | Load | Gauge]]:
+        yield from ((f"springs.{name}", spring) for name, spring in self.springs.items())
+        yield from ((f"cases.{name}", load) for name, loads in self.cases.items() for load in loads)
+        yield from ((f"gauges.{name}", gauge) for name, gauge in self.gauges.items())
+
+    def _dangling_names(self) -> Iterator[str]:
+        elements, suspects = set(self.elements), set(self.suspect_names)
+        uses: list[tuple[str, str, Collection[str | None], Collection[str]]] = [
+            ("supports", "node", self.supports, self.nodes),
+            ("suspects", "member, spring or group", self.suspects or (), elements | set(self.groups)),
+            ("grid.levels", "suspect", self.grid.levels, suspects),
+            *((f"groups.{name}", "member or spring", group, elements) for name, group in self.groups.items()),
+        ]
+        for name, member in self.members.items():
+            uses += [
+                (f"members.{name}", "node", member.nodes, self.nodes),
+                (f"members.{name}", "material", [member.material], self.materials),
+                (f"members.{name}", "section", [member.section], self.sections),
+            ]
+        for place, part in self._placed():
+            uses += [
+                (place, "node", [part.node, *(getattr(part, "nodes", None) or ())], self.nodes),
+                (place, "member", [part.member], self.members),
+            ]
+        for place, kind, names, known in uses:
+            for used in names:
+                if used is not None and used not in known:
+                    yield f"{place}: there is no {kind} '{used}'. {suggestion(used, sorted(known))}"
+
+    def _repeated_names(self) -> Iterator[str]:
+        for names, kind in (
+            ([*self.elements, *self.groups], "members, springs or groups"),
+            ([*map(name_key, self.cases)], "cases, whatever their letter case,"),
+            ([*map(name_key, self.gauges), "test", "case"], "gauges or columns of a table of readings"),
+            ([name for suspect in self.suspect_names for name in self.groups.get(suspect, [suspect])], "suspects"),
+        ):
+            seen: set[str] = set()
+            for name in names:
+                if name in seen:
+                    yield f"two {kind} share '{name}'. Rename it, or list it once."
+                seen.add(name)
+
+    def _unfit_members(self) -> Iterator[str]:
+        for name, point in self.nodes.items():
+            if len(point) != 2 + self.spatial:
+                yield f"nodes.{name}: it has {len(point)} coordinates, unlike the first node. Give all as many."
+        size = np.ptp(np.array(list(self.nodes.values())), axis=0).max()
+        for name, member in self.members.items():
+            section = self.sections[member.section]
+            if math.dist(*(self.nodes[node] for node in member.nodes)) <= 1e-9 * size:
+                yield f"members.{name}: its length is zero. Move one of its nodes, or merge them."
+            needed = {"I or Iz": section.I or section.Iz}
+            if self.spatial:
+                needed |= {"I or Iy": section.I or section.Iy, "J": section.J}
+            for key in (key for key, value in needed.items() if member.type == "beam" and not value):
+                yield f'members.{name}: a beam needs {key} in sections.{member.section}. Add it, or set type = "bar".'
+        for name, spring in self.springs.items():
+            if spring.member is not None and self.members[spring.member].type == "bar":
+                yield f"springs.{name}: a bar takes no moment at its ends. Make '{spring.member}' a beam."
+
+    def _unfit_directions(self) -> Iterator[str]:
+        """A plane model has nothing out of its plane."""
+        used: list[tuple[str, object]] = [
+            (f"supports.{node}", direction) for node, held in self.supports.items() for direction in held
+        ]
+        used += [(f"members.{name}", "roll") for name, member in self.members.items() if member.roll]
+        used += [("up", "z")] * (self.up == "z")
+        for place, part in self._placed():
+            used += [(place, value if key in ("direction", "measures") else key) for key, value in part if value]
+        for place, key in used:
+            if not self.spatial and key in ("uz", "rx", "ry", "fz", "mx", "my", "wz", "z", "roll"):
+                yield f"{place}: a plane model has no '{key}'. Its directions are ux, uy (up) and rz."

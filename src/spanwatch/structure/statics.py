@@ -1,0 +1,96 @@
+"""What the gauges read under each load case (Eqs. 1 to 3). Readings run over cases, and within each over gauges."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse
+import scipy.sparse.linalg
+
+from spanwatch.errors import ModelError
+from spanwatch.record import Floats
+from spanwatch.structure.assembly import Assembly
+from spanwatch.structure.guyan import guyan_reduce
+from spanwatch.structure.model import Structure
+
+MOST_MASTERS = 10_000
+
+
+def predict_readings(structure: Structure, damage: Mapping[str, float] | None = None) -> dict[str, dict[str, float]]:
+    """By case and gauge. `damage` gives the share of stiffness lost by members, springs or groups."""
+    state = StaticState(measured_assembly(structure), structure.stiffness_factors(damage or {}))
+    return by_case_and_gauge(structure, state.readings)
+
+
+def by_case_and_gauge(structure: Structure, readings: Floats) -> dict[str, dict[str, float]]:
+    rows = readings.reshape(len(structure.cases), -1).tolist()
+    return {
+        case: dict(zip(structure.gauges, row, strict=True)) for case, row in zip(structure.cases, rows, strict=True)
+    }
+
+
+def measured_assembly(structure: Structure) -> Assembly:
+    if not structure.cases or not structure.gauges:
+        raise ModelError("a load test needs at least one load case and one gauge. Add [cases] and [gauges].")
+    return Assembly(structure)
+
+
+class StaticState:
+    """One sparse solve, with each element's stiffness times its factor."""
+
+    def __init__(self, assembly: Assembly, factors: Floats) -> None:
+        self._assembly, self._factors = assembly, factors
+        stiffness = assembly.stiffness(factors)
+        self._scale = stiffness.diagonal()[:, None] ** -0.5
+        self._factor = scipy.sparse.linalg.splu(
+            (stiffness * self._scale * self._scale.T).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0
+        )
+        self.displacements = self._solve(assembly.loads)
+        self._clamped = assembly.clamped / factors[assembly.gauge_owners]
+        self.readings: Floats = ((assembly.gauges @ self.displacements).T + self._clamped).ravel()
+
+    def sensitivity(self) -> Floats:
+        """readings × elements: the derivative by the logarithm of each element's stiffness."""
+        assembly, elements = self._assembly, len(self._factors)
+        influence = assembly.modes @ self._solve(assembly.gauges.T.toarray())
+        forces = self._factors[assembly.owners, None] * (assembly.modes @ self.displacements)
+        first_modes = np.searchsorted(assembly.owners, np.arange(elements))
+        by_case = np.array([-np.add.reduceat(influence * force[:, None], first_modes).T for force in forces.T])
+        by_case[:, np.arange(influence.shape[1]), assembly.gauge_owners] -= self._clamped
+        return by_case.reshape(-1, elements)
+
+    def _solve(self, forces: Floats) -> Floats:
+        displacements: Floats = self._scale * self._factor.solve(self._scale * forces)
+        return displacements
+
+
+def scenario_readings(assembly: Assembly, factors: Floats) -> Floats:
+    """scenarios × readings, exactly, for scenarios × elements of stiffness factors.
+
+    All that no gauge and no changed element touches is condensed out once. Each scenario then
+    costs a solve only as large as the number of strain modes that it changes (Woodbury's identity).
+    """
+    changing = np.flatnonzero((factors != 1).any(axis=0)[assembly.owners])
+    modes, owners = assembly.modes[changing], assembly.owners[changing]
+    masters = np.union1d(modes.indices, assembly.gauges.indices)
+    if len(masters) > MOST_MASTERS:
+        raise ModelError(
+            f"the suspects and gauges touch {len(masters)} degrees of freedom, and the limit is {MOST_MASTERS}. "
+            "List the members that may be damaged under `suspects`."
+        )
+    reduced = guyan_reduce(assembly.stiffness(), assembly.loads, masters)
+    lower = scipy.linalg.cholesky(reduced.stiffness, lower=True, overwrite_a=True)
+    # With each whitened by the factor, a dot product of two is a flexibility.
+    strains, gauges, loads = (
+        np.ascontiguousarray(scipy.linalg.solve_triangular(lower, columns, lower=True).T)
+        for columns in (modes[:, masters].T.toarray(), assembly.gauges[:, masters].T.toarray(), reduced.loads)
+    )
+    strained, influence = strains @ loads.T, strains @ gauges.T
+    readings = loads @ gauges.T + assembly.clamped / factors[:, None, assembly.gauge_owners]
+    for scenario, losses in zip(readings, (1 - row[owners] for row in factors), strict=True):
+        changed = np.flatnonzero(losses)
+        rows = strains[changed]
+        forces = np.linalg.solve(np.diag(1 / losses[changed]) - rows @ rows.T, strained[changed])
+        scenario += forces.T @ influence[changed]
+    flat: Floats = readings.reshape(len(factors), -1)
+    return flat
