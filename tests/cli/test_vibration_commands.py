@@ -4,21 +4,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import spanwatch
-
-
-@pytest.fixture(scope="module")
-def demo(run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    return folder, run("demo", "-o", folder)
-
-
-@pytest.fixture
-def folder(demo, monkeypatch):
-    monkeypatch.chdir(demo[0])
-    return demo[0]
 
 
 def test_the_demo_sets_each_finding_beside_the_truth(demo):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from spanwatch.cli import loadtest
 from spanwatch.cli.assess import assess
 from spanwatch.cli.baseline import baseline
 from spanwatch.cli.demo import demo
@@ -13,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 for command in (demo, inspect, baseline, assess):
     app.command()(command)
+app.add_typer(loadtest.app, name="loadtest")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,6 +1,7 @@
 import io
 import json
 import shlex
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,11 +13,15 @@ from spanwatch.cli.output import BAD_INPUT, progress, say, say_json, say_table, 
 
 _SOUND_RECORDS = 10
 _NEW_RECORDS: dict[str, dict[int, float]] = {"a": {}, "b": {4: 0.15}, "c": {4: 0.3}, "d": {2: 0.2}}
+_LOAD_TESTS: dict[str, dict[str, float]] = {"spring": {}, "autumn": {"deck1": 0.25, "brace2": 0.35}}
 _OWN_FILES = """
-For your own records:
-  spanwatch inspect sound1.csv                       # add --rate HZ if there is no time column
+For your own vibration records (add --rate HZ if they have no time column):
+  spanwatch inspect sound1.csv
   spanwatch baseline sound*.csv -o site.baseline
-  spanwatch assess site.baseline today.csv"""
+  spanwatch assess site.baseline today.csv
+For your own load test (start from footbridge.toml):
+  spanwatch loadtest train model.toml -o site.estimator
+  spanwatch loadtest estimate site.estimator readings.csv"""
 
 
 def demo(
@@ -27,53 +32,93 @@ def demo(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Run the real commands on simulated records of a building with known damage."""
-    from spanwatch.examples.building import building_record
-    from spanwatch.io.text_record import write_csv
-
-    tell = (lambda text: None) if as_json else say
-    sound: dict[Path, dict[int, float]] = {
-        output / f"simulated_sound_{n + 1:02}.csv": {} for n in range(_SOUND_RECORDS)
-    }
-    new = {output / f"simulated_new_{label}.csv": losses for label, losses in _NEW_RECORDS.items()}
-    baseline = output / "simulated.baseline"
-    tell(f"Writing simulated records of a six-storey building in the wind to {output}. They are not measurements.")
-    with stopping_on_bad_input(output, as_json), progress("Simulating"):
-        for index, (path, losses) in enumerate((sound | new).items()):
-            write_csv(building_record(losses, seed=100 * seed + index), path)
-
-    tell(f"\n$ spanwatch baseline {shlex.quote(str(output))}/simulated_sound_*.csv -o {shlex.quote(str(baseline))}")
-    tell(_run(context, "baseline", "-o", baseline, "--", *sound))
-    tell(f"$ spanwatch assess {shlex.quote(str(baseline))} {shlex.quote(str(output))}/simulated_new_*.csv --json")
-    findings = [json.loads(line) for line in _run(context, "assess", "--json", "--", baseline, *new).splitlines()]
-    truths = [_truth(losses) for losses in new.values()]
-    if as_json:
-        for finding, truth in zip(findings, truths, strict=True):
-            say_json({**finding, "simulated": True, "truth": truth})
-        return
-    say_table(
-        ["Record", "Simulated truth", "Finding", "Severity index"],
-        (
-            [Path(f["file"]).name, truth, _finding(f), f"{f['severity']:.2f}"]
-            for f, truth in zip(findings, truths, strict=True)
-        ),
-    )
-    say(_OWN_FILES)
+    """Run the real commands on simulated records and load tests with known damage."""
+    show = _Demo(context, output, seed, as_json)
+    with stopping_on_bad_input(output, as_json), progress("Running the demo"):
+        show.tell(f"Writing simulated records and readings to {output}. They are not measurements.")
+        show.vibration()
+        show.load_test()
+    show.tell(_OWN_FILES)
 
 
-def _run(context: typer.Context, *arguments: object) -> str:
-    """What the command prints."""
-    with redirect_stdout(io.StringIO()) as printed:
-        status = context.find_root().command.main(list(map(str, arguments)), standalone_mode=False)
-    if status == BAD_INPUT:
-        raise typer.Exit(BAD_INPUT)
-    return printed.getvalue()
+class _Demo:
+    def __init__(self, context: typer.Context, folder: Path, seed: int, as_json: bool) -> None:
+        self._context, self._folder, self._seed, self._as_json = context, folder, 100 * seed, as_json
+
+    def vibration(self) -> None:
+        from spanwatch.examples.building import building_record
+        from spanwatch.io.text_record import write_csv
+
+        self.tell("\nVibration of a six-storey building in the wind")
+        sound = [self._folder / f"simulated_sound_{number + 1:02}.csv" for number in range(_SOUND_RECORDS)]
+        new = {self._folder / f"simulated_new_{label}.csv": losses for label, losses in _NEW_RECORDS.items()}
+        for index, path in enumerate([*sound, *new]):
+            write_csv(building_record(new.get(path), seed=self._seed + index), path)
+        baseline = self._folder / "simulated.baseline"
+        self.tell(self._run("baseline", "-o", baseline, files=("simulated_sound_*.csv", sound)))
+        lines = self._run("assess", "--json", baseline, files=("simulated_new_*.csv", list(new)))
+        truths = [
+            "; ".join(f"{loss:.0%} lost between floor{storey - 1} and floor{storey}" for storey, loss in losses.items())
+            for losses in new.values()
+        ]
+        self._compare("Record", lines, truths, _record_row)
+
+    def load_test(self) -> None:
+        from spanwatch.examples.static import footbridge, model_text, simulate_test
+        from spanwatch.io.files import written_whole
+        from spanwatch.io.readings_file import write_readings
+
+        self.tell("\nLoad tests of a truss footbridge")
+        model, estimator = self._folder / "footbridge.toml", self._folder / "simulated.estimator"
+        if model.exists() and model.read_bytes() != model_text("footbridge").encode():  # The user has edited it.
+            model = self._folder / "simulated_footbridge.toml"
+        with written_whole(model) as file:
+            file.write(model_text("footbridge").encode())
+        tests = enumerate(_LOAD_TESTS.items(), start=self._seed)
+        readings = self._folder / "simulated_readings.csv"
+        write_readings(
+            {name: simulate_test(footbridge(), damage, seed=seed) for seed, (name, damage) in tests}, readings
+        )
+        self.tell(self._run("loadtest", "train", model, "-o", estimator))
+        lines = self._run("loadtest", "estimate", "--json", estimator, readings)
+        self._compare("Test", lines, list(map(_shares, _LOAD_TESTS.values())), _test_row)
+
+    def tell(self, text: str) -> None:
+        if not self._as_json:
+            say(text)
+
+    def _run(self, *arguments: str | Path, files: tuple[str, list[Path]] = ("", [])) -> str:
+        """Show the command as it would be typed, run it, and return what it prints."""
+        pattern, paths = files
+        typed = shlex.join(map(str, arguments)) + (f" {shlex.quote(str(self._folder))}/{pattern}" if pattern else "")
+        self.tell(f"$ spanwatch {typed}")
+        with redirect_stdout(io.StringIO()) as printed:
+            status = self._context.find_root().command.main(list(map(str, [*arguments, *paths])), standalone_mode=False)
+        if status == BAD_INPUT:
+            raise typer.Exit(BAD_INPUT)
+        return printed.getvalue().rstrip()
+
+    def _compare(
+        self, heading: str, lines: str, truths: list[str], row: Callable[[dict[str, Any]], tuple[str, str]]
+    ) -> None:
+        findings = list(zip(map(json.loads, lines.splitlines()), (truth or "sound" for truth in truths), strict=True))
+        if self._as_json:
+            for finding, truth in findings:
+                say_json({**finding, "simulated": True, "truth": truth})
+        else:
+            rows = ((name, truth, found) for finding, truth in findings for name, found in [row(finding)])
+            say_table([heading, "Simulated truth", "Finding"], rows)
 
 
-def _truth(losses: dict[int, float]) -> str:
-    places = [f"{loss:.0%} lost between floor{storey - 1} and floor{storey}" for storey, loss in losses.items()]
-    return "; ".join(places) or "sound"
+def _record_row(line: dict[str, Any]) -> tuple[str, str]:
+    places = (f" between {' and '.join(p['between'])}, severity {line['severity']:.2f}" for p in line["locations"])
+    return Path(line["file"]).name, line["verdict"] + next(places, "")
 
 
-def _finding(line: dict[str, Any]) -> str:
-    return " between ".join([line["verdict"], *(" and ".join(place["between"]) for place in line["locations"][:1])])
+def _test_row(line: dict[str, Any]) -> tuple[str, str]:
+    losses = {name: member["loss"] for name, member in line["members"].items() if member["probability"] > 0.5}
+    return line["test"], ": ".join(filter(None, [line["verdict"], _shares(losses)]))
+
+
+def _shares(losses: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {loss:.0%}" for name, loss in losses.items())

@@ -94,15 +94,20 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[]
         bar.live.stop()
 
 
-def for_each_file(files: Sequence[str], description: str, as_json: bool, report: Callable[[str], bool]) -> None:
-    """Report on every file, whatever the others hold, and exit. `report` says if a file needs attention."""
+def for_each_file(
+    files: Sequence[str], description: str, as_json: bool, report: Callable[[str], bool], within: object = None
+) -> None:
+    """Report on every file, whatever the others hold, and exit. `report` says if a file needs attention.
+
+    With `within`, the names are those of tests in that one file.
+    """
     bad = attention = False
     with progress(description, len(files)) as advance:
         for file in files:
             try:
                 attention |= report(file)
             except SpanwatchError as error:
-                say_error(error, file, as_json)
+                say_error(error, within or file, as_json)
                 bad = True
             advance()
     raise typer.Exit(BAD_INPUT if bad else NEEDS_ATTENTION if attention else 0)

@@ -1,0 +1,53 @@
+"""Save and load an estimator, with its model. docs/models.md describes the format."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from spanwatch.errors import SettingError
+from spanwatch.io.archive import opened_archive, write_archive
+from spanwatch.io.files import PathLike
+from spanwatch.loadtest.estimator import Estimator
+from spanwatch.loadtest.paper import PaperEstimator, Score
+from spanwatch.loadtest.prior import Prior
+from spanwatch.loadtest.response import Response
+from spanwatch.numerics.lssvm import LSSVM
+from spanwatch.structure.model import Structure
+
+FORMAT_VERSION = 1
+_LSSVM = "lssvm."
+
+
+def save_estimator(estimator: Estimator | PaperEstimator, path: PathLike) -> None:
+    header: dict[str, Any] = {"model": estimator.structure.model_dump(mode="json", exclude_none=True)}
+    arrays = {_LSSVM + name: values for name, values in vars(estimator.lssvm).items()}
+    if isinstance(estimator, PaperEstimator):
+        header |= {"method": "paper", "training": asdict(estimator.training), "testing": asdict(estimator.testing)}
+        arrays |= {"errors": estimator.errors}
+    elif estimator.reference is not None:
+        raise SettingError("a reference is not saved with an estimator. Save it before calling calibrated().")
+    else:
+        prior = {name: np.asarray(value).tolist() for name, value in vars(estimator.prior).items()}
+        header |= {"method": "refined", "prior": prior, "seed": estimator.seed}
+        arrays |= {"determinacy": estimator.determinacy, "projection": estimator.projection}
+    write_archive(path, "estimator", FORMAT_VERSION, header, arrays)
+
+
+def load_estimator(path: PathLike) -> Estimator | PaperEstimator:
+    with opened_archive(path, "estimator", FORMAT_VERSION, "spanwatch loadtest train") as (header, arrays):
+        response = Response(Structure.from_dict(header["model"]))
+        lssvm = LSSVM(**{name.removeprefix(_LSSVM): values for name, values in arrays.items() if _LSSVM in name})
+        features, suspects = np.zeros((1, len(response.kinds))), len(response.suspects)
+        if header["method"] == "paper":
+            scores = Score(**header["training"]), Score(**header["testing"])
+            estimator: Estimator | PaperEstimator = PaperEstimator(
+                response, lssvm, arrays["errors"].reshape(suspects), *scores
+            )
+        else:
+            learned = arrays["determinacy"].reshape(suspects), arrays["projection"]
+            estimator = Estimator(response, Prior(**header["prior"]), *learned, lssvm, header["seed"])
+            features = features @ estimator.projection
+        if not np.isfinite(lssvm.predict(features).reshape(suspects)).all():
+            raise ValueError("the LS-SVM does not fit the model")
+        return estimator

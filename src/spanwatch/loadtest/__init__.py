@@ -1,0 +1,1 @@
+"""Estimate each member's loss of stiffness from a static load test."""

@@ -1,0 +1,145 @@
+"""The default estimator: an LS-SVM trained on noisy, sparse damage, whose answer the model then refines."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import scipy.linalg
+from scipy.special import chdtri
+
+from spanwatch.errors import RecordError
+from spanwatch.loadtest.calibration import Calibration
+from spanwatch.loadtest.findings import Estimate, MemberLoss
+from spanwatch.loadtest.linear import Linearised, measure_determinacy
+from spanwatch.loadtest.prior import Prior
+from spanwatch.loadtest.readings import Readings, to_vector
+from spanwatch.loadtest.refinement import MISFIT_CHANCE, Refiner, explained
+from spanwatch.loadtest.response import Response
+from spanwatch.loadtest.slips import find_slip
+from spanwatch.loadtest.verdict import conclude
+from spanwatch.loadtest.visibility import Visibility
+from spanwatch.numerics.lssvm import LSSVM
+from spanwatch.record import Floats
+from spanwatch.structure.model import Structure
+from spanwatch.structure.statics import by_case_and_gauge
+
+SCENARIOS = 2000
+_LEAST_GUESS = 0.04  # A smaller answer of the LS-SVM is its own error.
+
+
+@dataclass(frozen=True, eq=False)
+class Estimator:
+    response: Response
+    prior: Prior
+    determinacy: Floats
+    projection: Floats  # readings × features: the patterns that damage moves most, against their noise
+    lssvm: LSSVM
+    seed: int
+    reference: Calibration | None = None
+
+    @classmethod
+    def train(cls, structure: Structure, *, prior: Prior | None = None, seed: int = 0) -> Self:
+        from spanwatch.numerics.lssvm_tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
+
+        response, prior, rng = Response(structure), prior or Prior(), np.random.default_rng(seed)
+        none, tangent = np.zeros(len(response.suspects)), response.sound
+        sound = Linearised.at(response, Calibration.stated(response), none, none, tangent.readings)
+        patterns, strengths, _ = np.linalg.svd(sound.effects, full_matrices=False)
+        kept = patterns[:, : max(1, int(np.sum(strengths > 1)))]
+        projection = scipy.linalg.solve_triangular(sound.lower.T, kept)
+
+        losses = prior.draw(SCENARIOS, len(none), rng)
+        readings = response.scenarios(losses)
+        model_errors = structure.uncertainty.stiffness * rng.standard_normal((SCENARIOS, len(structure.elements)))
+        readings = response.with_noise(readings + model_errors @ tangent.sensitivity.T, rng)
+        lssvm = fit_lssvm((readings - tangent.readings) @ projection, losses, seed=seed)
+        return cls(response, prior, measure_determinacy(response, sound), projection, lssvm, seed)
+
+    @property
+    def structure(self) -> Structure:
+        return self.response.structure
+
+    def summary(self) -> dict[str, Any]:
+        """What `loadtest train --json` prints."""
+        visibility = self._visibility(self._sound.fitted)
+        return {"method": "refined", "suspects": self.response.suspects, "scenarios": SCENARIOS, **vars(visibility)}
+
+    def calibrated(self, reference: Iterable[Readings]) -> Self:
+        """The estimator that measures loss from the state in which these tests were made."""
+        tests = np.array([to_vector(self.structure, readings) for readings in reference])
+        calibration = Calibration.from_reference(self.response, tests)
+        mean = np.ma.masked_invalid(tests).mean(axis=0).filled(np.nan)
+
+        def cost(readings: Floats) -> float:
+            return Calibration.from_reference(self.response, readings[None]).cost
+
+        if slip := find_slip(self.response, mean, calibration.cost, cost):
+            raise RecordError(f"the reference does not fit the model until a slip is undone. Check {slip.sentence}.")
+        if calibration.misfit > chdtri(len(calibration.with_readings), MISFIT_CHANCE):
+            raise RecordError(
+                "the reference is too far from the model to calibrate it. Compare it with `loadtest predict`, "
+                "and check the supports, loads, signs and units."
+            )
+        return replace(self, reference=calibration)
+
+    def first_guess(self, measured: Floats) -> Floats:
+        """The LS-SVM's losses. A reading not taken counts as unchanged here, and is left out afterwards."""
+        features = np.nan_to_num(measured - self._sound.fitted) @ self.projection
+        guess: Floats = np.clip(self.lssvm.predict(features[None])[0], 0, 0.9)
+        return guess
+
+    def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
+        if seed is not None and seed != self.seed:
+            return replace(self, seed=seed).estimate(readings, test)
+        measured = to_vector(self.structure, readings)
+
+        def cost(corrected: Floats) -> float | None:
+            found = self._fit(corrected)
+            return self._refiner.cost(found) if explained(found) else None
+
+        fit = self._fit(measured)
+        slip = find_slip(self.response, measured, self._refiner.cost(fit) if explained(fit) else np.inf, cost)
+        if slip:
+            measured = measured / slip.factors
+            fit = self._fit(measured)
+        posterior, visibility = self._refiner.posterior(fit), self._visibility(measured)
+        rows = posterior.losses.tolist(), map(tuple, posterior.intervals.tolist()), posterior.probabilities.tolist()
+        members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
+        verdict, reason = conclude(self.response, measured, fit, slip, members, posterior.any_damage, visibility)
+        return Estimate(
+            test=test,
+            verdict=verdict,
+            members=members,
+            indistinguishable=visibility.indistinguishable,
+            unobservable=visibility.unobservable,
+            reason=reason,
+            readings_used=len(fit.residual),
+            fitted=by_case_and_gauge(self.structure, fit.fitted),
+        )
+
+    def _fit(self, measured: Floats) -> Linearised:
+        guess = self.first_guess(measured)
+        fit = self._refiner.search(guess * (guess > _LEAST_GUESS), measured)
+        if explained(fit) or not (guess > _LEAST_GUESS).any():
+            return fit
+        return min(fit, self._refiner.search(np.zeros_like(guess), measured), key=self._refiner.cost)
+
+    def _visibility(self, measured: Floats) -> Visibility:
+        sound = self._sound
+        if np.isnan(measured).any():
+            sound = self._refiner.linearise(sound.losses, np.where(np.isnan(measured), np.nan, sound.fitted))
+        return Visibility.of(sound.effects, self.determinacy, self.response.suspects)
+
+    @cached_property
+    def _refiner(self) -> Refiner:
+        calibration = self.reference or Calibration.stated(self.response)
+        return Refiner(self.response, calibration, self.determinacy, self.prior, self.seed)
+
+    @cached_property
+    def _sound(self) -> Linearised:
+        none, calibration = np.zeros(len(self.determinacy)), self._refiner.calibration
+        return self._refiner.linearise(
+            none, self.response.at(none, calibration.log_stiffness).readings + calibration.offset
+        )

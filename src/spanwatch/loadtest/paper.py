@@ -1,0 +1,134 @@
+"""The paper's procedure: an LS-SVM trained on a random share of a grid of damage levels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from spanwatch.errors import RecordError, SettingError, listing
+from spanwatch.loadtest.findings import Estimate, MemberLoss, Verdict
+from spanwatch.loadtest.readings import Readings, to_vector
+from spanwatch.loadtest.refinement import TAIL
+from spanwatch.loadtest.response import Response
+from spanwatch.numerics.lssvm import LSSVM
+from spanwatch.record import Floats
+from spanwatch.structure.model import Structure
+from spanwatch.structure.statics import by_case_and_gauge
+
+LEVELS = (0.0, 0.1, 0.2)
+MOST_SAMPLES = 50_000
+_DEFAULT_SAMPLES = 2500
+_TEST_SAMPLES = 2000
+_OFF_THE_GRID = 0.15
+
+
+def add_noise(readings: ArrayLike, level: float, rng: np.random.Generator) -> Floats:
+    """x (1 + β u), with u uniform between −1 and 1 (Eq. 16)."""
+    exact = np.asarray(readings, dtype=float)
+    noisy: Floats = exact * (1 + level * rng.uniform(-1, 1, exact.shape))
+    return noisy
+
+
+@dataclass(frozen=True)
+class Score:
+    samples: int
+    mse: float  # Eq. 15
+    r: float | None  # Eq. 14; None if either side is constant
+
+    @classmethod
+    def of(cls, true: Floats, estimated: Floats) -> Self:
+        """Over every member of every sample."""
+        varies = np.ptp(true) > 0 and np.ptp(estimated) > 0
+        r = float(np.corrcoef(true.ravel(), estimated.ravel())[0, 1]) if varies else None
+        return cls(len(true), float(np.mean((true - estimated) ** 2)), r)
+
+
+def grid_levels(structure: Structure) -> list[Sequence[float]]:
+    return [sorted(set(structure.grid.levels.get(name, LEVELS))) for name in structure.suspect_names]
+
+
+def draw_patterns(levels: Sequence[Sequence[float]], count: int, rng: np.random.Generator) -> Floats:
+    """So many different combinations of the levels, in random order."""
+    sizes = list(map(len, levels))
+    if math.prod(sizes) < 2**62:
+        numbers, digits = rng.choice(math.prod(sizes), count, replace=False), []
+        for size in sizes:
+            numbers, digit = np.divmod(numbers, size)
+            digits.append(digit)
+    else:  # Among so many, no two draws will be the same.
+        digits = [rng.integers(size, size=count) for size in sizes]
+    return np.column_stack([np.array(choices)[digit] for choices, digit in zip(levels, digits, strict=True)])
+
+
+@dataclass(frozen=True, eq=False)
+class PaperEstimator:
+    response: Response
+    lssvm: LSSVM
+    errors: Floats  # each suspect's root mean square error on the test patterns
+    training: Score
+    testing: Score
+
+    @classmethod
+    def train(cls, structure: Structure, *, share: float | None = None, noise: float = 0.0, seed: int = 0) -> Self:
+        """`noise` is β of Eq. 16, for the training and test readings. The paper trains with none."""
+        from spanwatch.numerics.lssvm_tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
+
+        response, levels, rng = Response(structure), grid_levels(structure), np.random.default_rng(seed)
+        total, share = math.prod(map(len, levels)), structure.grid.share if share is None else share
+        if not (0 <= noise < 1 and (share is None or 0 < share < 1)):
+            raise SettingError(f"the share is {share} and the noise {noise}. Give fractions between 0 and 1.")
+        count = min(_DEFAULT_SAMPLES, total * 4 // 5) if share is None else int(share * min(total, 10**18))
+        if not 10 <= count <= MOST_SAMPLES:
+            raise SettingError(
+                f"that would train on {count} damage patterns. Change --share or [grid] to get 10 to {MOST_SAMPLES}."
+            )
+        losses = draw_patterns(levels, min(total, count + _TEST_SAMPLES), rng)
+        readings = add_noise(response.scenarios(losses), noise, rng)
+        lssvm = fit_lssvm(readings[:count], losses[:count], seed=seed)
+        found = lssvm.predict(readings)
+        errors = np.sqrt(np.mean((found - losses)[count:] ** 2, axis=0))
+        return cls(
+            response, lssvm, errors, Score.of(losses[:count], found[:count]), Score.of(losses[count:], found[count:])
+        )
+
+    @property
+    def structure(self) -> Structure:
+        return self.response.structure
+
+    def summary(self) -> dict[str, Any]:
+        """What `loadtest train --json` prints."""
+        scores = {"training": asdict(self.training), "testing": asdict(self.testing)}
+        return {"method": "paper", "suspects": self.response.suspects, **scores}
+
+    def calibrated(self, reference: object) -> NoReturn:
+        raise SettingError("the paper's method cannot use a reference. Train without --method paper.")
+
+    def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
+        """Intervals and probabilities assume the errors of the test patterns, and so their noise. Nothing is random."""
+        measured = to_vector(self.structure, readings)
+        if np.isnan(measured).any():
+            raise RecordError("the paper's method needs every reading. Train without --method paper.")
+        answer, levels = self.lssvm.predict(measured[None])[0], grid_levels(self.structure)
+        losses, errors = np.clip(answer, 0, 0.99), self.errors + 1e-12
+        intervals = np.clip(losses[:, None] + ndtri(1 - TAIL) * errors[:, None] * [-1, 1], 0, 1)
+        least = np.array([min(filter(None, choices), default=LEVELS[1]) for choices in levels])
+        rows = losses.tolist(), map(tuple, intervals.tolist()), ndtr((losses - least / 2) / errors).tolist()
+        members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
+        found = [f"{name} ({member.loss:.0%})" for name, member in members.items() if member.probability > 0.5]
+        verdict: Verdict = "damaged" if found else "healthy"
+        reason = f"The LS-SVM finds stiffness lost in {listing(found)}." if found else "The LS-SVM finds no loss."
+        fitted = self.response.at(losses).readings
+        far = np.linalg.norm(fitted - measured) > _OFF_THE_GRID * np.linalg.norm(fitted)
+        if far or (answer < -_OFF_THE_GRID).any() or (answer > max(map(max, levels)) + _OFF_THE_GRID).any():
+            verdict = "inconclusive"
+            reason = (
+                "The readings lie outside all that the LS-SVM was trained on, as the least noise can make them. "
+                "Train without --method paper."
+            )
+        return Estimate(
+            test, verdict, members, (), (), reason, len(measured), by_case_and_gauge(self.structure, fitted)
+        )

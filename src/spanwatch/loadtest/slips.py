@@ -1,0 +1,88 @@
+"""Slips in taking readings, such as a flipped sign or a wrong unit, that would explain a misfit."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from spanwatch.errors import listing
+from spanwatch.loadtest.response import Response
+from spanwatch.record import Floats, Mask
+
+_FACTORS = {
+    1.0: "",
+    1e3: "1000 times too large, as with millimetres for metres or milliradians for radians",
+    1e-3: "1000 times too small, as with metres for millimetres or a load in kN for N",
+    1e6: "a million times too large, as with microstrain or micrometres",
+    1e-6: "a million times too small, as with a modulus in MPa for Pa",
+    180 / np.pi: "57 times too large, as with degrees for radians",
+    100.0: "100 times too large, as with centimetres for metres",
+}
+_NEAR = 3.0  # Damage may move a reading this many times off, on top of the slip.
+_CONVINCING = 14.0  # in −2 log: odds of a thousand to one
+_MOST_TRIED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Slip:
+    sentence: str
+    factors: Floats  # what each reading was multiplied by
+
+
+def find_slip(
+    response: Response, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None]
+) -> Slip | None:
+    """The slip whose undoing explains the readings far better. `cost` gives None for readings unexplained."""
+    best, lowest = None, cost_as_read - _CONVINCING
+    for slip, _ in zip(_candidates(response, measured), range(_MOST_TRIED), strict=False):
+        found = cost(measured / slip.factors)
+        if found is not None and found < lowest:
+            best, lowest = slip, found - _CONVINCING / 2
+    return best
+
+
+def _candidates(response: Response, measured: Floats) -> Iterator[Slip]:
+    """Sets of readings that are, as a whole, off from the sound model by a telltale factor. Broadest first."""
+    sound = response.sound
+    # Readings that are small beside their own uncertainty say nothing of a factor.
+    noise = np.hypot(response.noise(sound, sound.readings), 0.1 * np.linalg.norm(sound.sensitivity, axis=1))
+    telling = np.isfinite(measured) & (np.abs(sound.readings) > 2 * noise)
+    ratios = measured / np.where(telling, sound.readings, 1)
+
+    def factor(chosen: Mask) -> float:
+        found = ratios[chosen & telling]
+        if not len(found) or not (middle := float(np.median(found))):
+            return 1.0
+        nearest = np.sign(middle) * min(_FACTORS, key=lambda size: abs(np.log(abs(middle) / size)))
+        return float(nearest) if np.mean((found / nearest > 1 / _NEAR) & (found / nearest < _NEAR)) > 0.7 else 1.0
+
+    structure, (cases, gauges) = response.structure, np.indices(response.shape).reshape(2, -1)
+    partitions: list[dict[str, Mask]] = [
+        {"all readings": np.ones(len(measured), dtype=bool)},
+        {f"the {kind} readings": response.kinds == kind for kind in np.unique(response.kinds)},
+        {f"the readings of gauge {name}": gauges == index for index, name in enumerate(structure.gauges)},
+        {f"the readings of case {name}": cases == index for index, name in enumerate(structure.cases)},
+        {
+            reading_name(response, index): np.arange(len(measured)) == index
+            for index in np.flatnonzero(telling & ((ratios < 0) | (np.abs(ratios - 1) > 10) | (ratios < 0.01)))[:3]
+        },
+    ]
+    tried: set[bytes] = set()
+    for partition in partitions:
+        off = {name: found for name, chosen in partition.items() if (found := factor(chosen)) != 1}
+        for names in [list(off), *([name] for name in off if len(off) <= 3)] if off else ():
+            factors = np.ones(len(measured))
+            for name in names:
+                factors[partition[name]] = off[name]
+            if factors.tobytes() not in tried:
+                tried.add(factors.tobytes())
+                yield Slip(listing((f"{name} ({_describe(off[name])})" for name in names), most=4), factors)
+
+
+def reading_name(response: Response, index: int) -> str:
+    case, gauge = divmod(index, response.shape[1])
+    return f"gauge {list(response.structure.gauges)[gauge]} in case {list(response.structure.cases)[case]}"
+
+
+def _describe(factor: float) -> str:
+    return " and ".join(filter(None, ["with the sign flipped" * (factor < 0), _FACTORS[abs(factor)]]))

@@ -1,0 +1,153 @@
+"""The default estimator on simulated tests of a truss footbridge."""
+
+import json
+
+import numpy as np
+import pytest
+
+from spanwatch import Estimator, SpanwatchError, Structure, load_estimator, predict_readings, save_estimator
+from spanwatch.examples.static import FRAME, simulate_test
+from spanwatch.loadtest.readings import to_vector
+
+
+def changed(structure, **tables):
+    return Structure.from_dict(structure.model_dump(exclude_none=True) | tables)
+
+
+def as_array(structure, readings):
+    return to_vector(structure, readings).reshape(len(structure.cases), -1)
+
+
+def found_damaged(estimate):
+    return {name for name, member in estimate.members.items() if member.probability > 0.5}
+
+
+@pytest.mark.parametrize("damage", [{}, {"deck1": 0.25}, {"brace1": 0.15, "post3": 0.4}, {"deck2": 0.9}])
+def test_the_damaged_members_and_their_losses_are_found(structure, estimator, damage):
+    found = estimator.estimate(simulate_test(structure, damage, seed=len(damage)))
+    assert (found.verdict, found_damaged(found)) == ("damaged" if damage else "healthy", set(damage))
+    for name, loss in damage.items():
+        assert found.members[name].loss == pytest.approx(loss, abs=0.035)
+    assert all(0 <= m.interval[0] <= m.loss <= m.interval[1] <= 1 for m in found.members.values())
+    json.dumps(found.to_dict(), allow_nan=False)
+
+
+def test_the_ls_svm_alone_is_already_close(structure, estimator):
+    guess = estimator.first_guess(to_vector(structure, simulate_test(structure, {"deck1": 0.3})))
+    np.testing.assert_allclose(guess, 0.3 * np.eye(13)[0], atol=0.06)
+
+
+def test_intervals_cover_about_nine_in_ten(structure, estimator):
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(40):
+        damage = {name: rng.uniform(0.1, 0.4) for name in ("deck1", "post1", "brace1")}
+        members = estimator.estimate(simulate_test(structure, damage, seed=seed)).members
+        covered += [members[name].interval[0] <= loss <= members[name].interval[1] for name, loss in damage.items()]
+    assert 0.82 < np.mean(covered) < 0.97
+
+
+def test_what_the_gauges_cannot_see_or_tell_apart_is_listed(structure, estimator):
+    found = estimator.estimate(simulate_test(structure, {"deck3": 0.3}))
+    assert found.unobservable == ("post2",)  # It carries no force.
+    assert found.members["post2"].interval[1] > 0.5
+    assert ("deck3", "deck4") in found.indistinguishable  # They carry the same force.
+    assert 0.25 < found.members["deck3"].probability < 0.75
+    assert 0.25 < found.members["deck4"].probability < 0.75
+    assert found.verdict == "damaged"
+
+
+def test_missing_readings_need_no_retraining(structure, estimator):
+    readings = as_array(structure, simulate_test(structure, {"deck1": 0.3}))
+    readings[1], readings[:, 0] = np.nan, np.nan
+    found = estimator.estimate(readings)
+    assert (found_damaged(found), found.readings_used) == ({"deck1"}, 12)
+
+
+def test_readings_that_show_nothing_are_never_healthy(structure):
+    noisy = changed(structure, uncertainty={"absolute": 1.0})
+    found = Estimator.train(noisy).estimate(predict_readings(noisy))
+    assert (found.verdict, len(found.unobservable)) == ("inconclusive", 13)
+
+
+@pytest.mark.parametrize(
+    ("where", "factor", "words"),
+    [
+        (np.s_[:], -1, "all readings (with the sign flipped"),
+        (np.s_[:], 1000, "all readings (1000 times too large"),
+        (np.s_[:, :6], 1000, "the displacement readings (1000 times too large, as with millimetres"),
+        (np.s_[:, 6], 1e6, "strain readings (a million times too large"),
+        (np.s_[:, 1], -1, "gauge sag_C (with the sign flipped"),
+        (np.s_[2], -1, "case right (with the sign flipped"),
+        (np.s_[0, 2], -1, "gauge sag_D in case left (with the sign flipped"),
+        (np.s_[1, 1], 1.5, "Check gauge sag_C in case middle"),
+        (np.s_[:], 0.8, "--reference"),
+    ],
+)
+def test_readings_that_no_damage_explains_are_inconclusive_and_say_why(structure, estimator, where, factor, words):
+    readings = as_array(structure, simulate_test(structure, {"brace1": 0.1}))
+    readings[where] *= factor
+    found = estimator.estimate(readings)
+    assert found.verdict == "inconclusive"
+    assert words in found.reason
+
+
+def test_a_reference_calibrates_a_model_that_is_well_off(structure, estimator):
+    rng = np.random.default_rng(1)
+    error, gains = dict(zip(structure.elements, rng.normal(0.2, 0.1, 13), strict=True)), rng.normal(1, 0.03, 7)
+
+    def test(damage, seed):
+        return as_array(structure, simulate_test(structure, damage, model_error=error, seed=seed)) * gains
+
+    assert estimator.estimate(test({}, 1)).verdict == "inconclusive"
+    calibrated = estimator.calibrated([test({}, 2)])
+    assert calibrated.estimate(test({}, 1)).verdict == "healthy"
+    found = calibrated.estimate(test({"brace1": 0.3}, 3))
+    assert found_damaged(found) == {"brace1"}
+    assert found.members["brace1"].loss == pytest.approx(0.3, abs=0.03)
+
+
+def test_a_reference_in_the_wrong_unit_is_refused(structure, estimator):
+    with pytest.raises(SpanwatchError, match="1000 times too large"):
+        estimator.calibrated([1000 * as_array(structure, simulate_test(structure, {}))])
+
+
+def test_exact_readings_give_the_exact_loss_in_a_redundant_frame():
+    structure = changed(FRAME.structure, uncertainty={"relative": 0, "stiffness": 0})
+    damage = FRAME.patterns[2] | {"m2": 0.03}
+    found = Estimator.train(structure).estimate(predict_readings(structure, damage))
+    assert {name: member.loss for name, member in found.members.items()} == pytest.approx(
+        dict.fromkeys(structure.members, 0) | damage, abs=2e-3
+    )
+
+
+def test_groups_and_springs_are_suspects(structure):
+    bearing = {"bearing": {"node": "E", "direction": "uy", "stiffness": 2e7}}
+    tables = {"supports": {"A": ["ux", "uy"]}, "springs": bearing, "groups": {"east": ["deck3", "deck4"]}}
+    tables["gauges"] = structure.gauges | {"seat": {"node": "E", "measures": "uy"}}
+    model, damage = changed(structure, **tables), {"east": 0.3, "bearing": 0.5}
+    found = Estimator.train(model).estimate(simulate_test(model, damage))
+    assert {name: found.members[name].loss for name in found_damaged(found)} == pytest.approx(damage, abs=0.04)
+
+
+def test_a_saved_estimator_answers_alike(structure, estimator, tmp_path):
+    save_estimator(estimator, path := tmp_path / "estimator")
+    readings = simulate_test(structure, {"top2": 0.2})
+    assert load_estimator(path).estimate(readings) == estimator.estimate(readings)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(SpanwatchError, match="not a Spanwatch estimator"):
+        load_estimator(path)
+
+
+@pytest.mark.parametrize(
+    ("readings", "message"),
+    [
+        ({"midle": {"sag_B": 0.1}}, "Did you mean 'middle'"),
+        ({"left": {"sagB": 0.1}}, "Did you mean 'sag_B'"),
+        ({"left": {"sag_B": None}}, "no reading"),
+        ({"left": {"sag_B": np.inf}}, "infinite"),
+        (np.zeros((7, 3)), "cases × gauges"),
+    ],
+)
+def test_unusable_readings_are_refused(estimator, readings, message):
+    with pytest.raises(SpanwatchError, match=message):
+        estimator.estimate(readings)

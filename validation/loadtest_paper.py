@@ -1,0 +1,92 @@
+"""The load-test paper's tables on our reconstructions, and what noise does. Run: python validation/loadtest_paper.py"""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+import spanwatch
+from spanwatch.examples.static import BEAM, BRIDGE, FRAME, simulate_test
+from spanwatch.loadtest.paper import Score, add_noise, grid_levels
+from spanwatch.loadtest.response import Response
+from spanwatch.structure.parts import Uncertainty
+
+TESTS = 200
+# Table, structure, share, gauges used, and the published MSE and R in training and in testing.
+TABLES = [
+    (2, BRIDGE, 0.30, 9, (4.003e-5, 0.9949), (1.044e-4, 0.9854)),
+    (2, BRIDGE, 0.15, 9, (4.471e-4, 0.9230), (5.305e-4, 0.9151)),
+    (4, BEAM, 0.15, 9, (6e-4, 0.9266), (9.319e-4, 0.9025)),
+    (6, FRAME, 0.07, 12, (6.789e-5, 0.9921), (1.270e-4, 0.9842)),
+    (7, FRAME, 0.07, 9, (8e-4, 0.8837), (1.1e-3, 0.8633)),
+]
+
+
+def tables():
+    print("No noise: MSE and R, ours (published)")
+    for table, example, share, gauges, *published in TABLES:
+        structure = example.structure
+        structure = structure.model_copy(update={"gauges": dict(list(structure.gauges.items())[:gauges])})
+        trained = spanwatch.PaperEstimator.train(structure, share=share)
+        pairs = zip(("training", "testing"), (trained.training, trained.testing), published, strict=True)
+        figures = (f"{stage} {ours.mse:.1e} ({mse:.1e}), {ours.r:.3f} ({r:.3f})" for stage, ours, (mse, r) in pairs)
+        reached = "reached" if trained.testing.mse <= published[1][0] else "falls short"
+        print(f"Table {table}, {example.name:6} {share:4.0%} {gauges:2} gauges:", "; ".join(figures), "-", reached)
+
+
+def best_possible(patterns, exact, readings, level):
+    """The posterior mean over every pattern: under Eq. 16, those within ±β, weighted by its density."""
+    fits = (np.abs(readings - exact) <= level * np.abs(exact) * (1 + 1e-9)).all(axis=1)
+    return np.average(patterns[fits], axis=0, weights=np.prod(np.abs(readings / exact[fits]), axis=1))
+
+
+def with_noise(example):
+    levels, rng = grid_levels(example.structure), np.random.default_rng(1)
+    patterns = np.array(list(itertools.product(*levels)))
+    exact = Response(example.structure).scenarios(patterns)
+    chosen = rng.choice(len(patterns), TESTS, replace=False)
+    published = spanwatch.PaperEstimator.train(example.structure)
+    prior = spanwatch.Prior(
+        chance=[1 - 1 / len(each) for each in levels],
+        mean=[np.mean(each[1:]) for each in levels],
+        spread=[max(np.std(each[1:]), 0.005) for each in levels],
+    )
+    for level in (0.01, 0.05):
+        readings = add_noise(exact[chosen], level, rng)
+        stated = example.structure.model_copy(update={"uncertainty": Uncertainty(relative=level / 3**0.5, stiffness=0)})
+        told = spanwatch.Estimator.train(stated, prior=prior)
+        answers = {
+            "as published": published.lssvm.predict(readings),
+            "LS-SVM alone": np.array([told.first_guess(row) for row in readings]),
+            "default prior": losses(replace(told, prior=spanwatch.Prior()), readings),
+            "same prior": losses(told, readings),
+            "best possible": np.array([best_possible(patterns, exact, row, level) for row in readings]),
+        }
+        mse = {name: Score.of(patterns[chosen], answer).mse for name, answer in answers.items()}
+        ratio = f", ratio {mse['same prior'] / mse['best possible']:.2f}" if mse["best possible"] > 1e-9 else ""
+        print(
+            f"{example.name:6} ±{level:.0%}:", ", ".join(f"{name} {value:.1e}" for name, value in mse.items()) + ratio
+        )
+
+
+def losses(estimator, readings):
+    return np.array([[member.loss for member in estimator.estimate(row).members.values()] for row in readings])
+
+
+def patterns(example):
+    """With the paper's model error, and the model file's 1% noise."""
+    structure = example.structure
+    trained = spanwatch.Estimator.train(structure)
+    for seed, damage in enumerate(example.patterns):
+        found = trained.estimate(simulate_test(structure, damage, model_error=example.model_error, seed=seed))
+        print(f"{example.name:6} {damage}: {found.verdict}. {found.reason}")
+
+
+if __name__ == "__main__":
+    tables()
+    print(f"\nMSE with the noise of Eq. 16, on {TESTS} patterns of the grid")
+    for reconstruction in (BRIDGE, BEAM, FRAME):
+        with_noise(reconstruction)
+    print("\nThe paper's nine damage patterns, by the default estimator")
+    for reconstruction in (BRIDGE, BEAM, FRAME):
+        patterns(reconstruction)
