@@ -7,31 +7,17 @@ import numpy as np
 
 import spanwatch
 from spanwatch.examples.static import BEAM, BRIDGE, FRAME, simulate_test
+from spanwatch.examples.studies import static_study
 from spanwatch.loadtest.paper import Score, add_noise, grid_levels
 from spanwatch.loadtest.response import Response
 from spanwatch.structure.parts import Uncertainty
 
 TESTS = 200
-# Table, structure, share, gauges used, and the published MSE and R in training and in testing.
-TABLES = [
-    (2, BRIDGE, 0.30, 9, (4.003e-5, 0.9949), (1.044e-4, 0.9854)),
-    (2, BRIDGE, 0.15, 9, (4.471e-4, 0.9230), (5.305e-4, 0.9151)),
-    (4, BEAM, 0.15, 9, (6e-4, 0.9266), (9.319e-4, 0.9025)),
-    (6, FRAME, 0.07, 12, (6.789e-5, 0.9921), (1.270e-4, 0.9842)),
-    (7, FRAME, 0.07, 9, (8e-4, 0.8837), (1.1e-3, 0.8633)),
-]
 
 
 def tables():
-    print("No noise: MSE and R, ours (published)")
-    for table, example, share, gauges, *published in TABLES:
-        structure = example.structure
-        structure = structure.model_copy(update={"gauges": dict(list(structure.gauges.items())[:gauges])})
-        trained = spanwatch.PaperEstimator.train(structure, share=share)
-        pairs = zip(("training", "testing"), (trained.training, trained.testing), published, strict=True)
-        figures = (f"{stage} {ours.mse:.1e} ({mse:.1e}), {ours.r:.3f} ({r:.3f})" for stage, ours, (mse, r) in pairs)
-        reached = "reached" if trained.testing.mse <= published[1][0] else "falls short"
-        print(f"Table {table}, {example.name:6} {share:4.0%} {gauges:2} gauges:", "; ".join(figures), "-", reached)
+    for row in static_study():
+        print(f"{row.study}, {row.case}: ours {row.ours}; published {row.published}; {row.outcome}")
 
 
 def best_possible(patterns, exact, readings, level):

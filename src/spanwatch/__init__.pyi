@@ -1,6 +1,8 @@
 from .errors import SpanwatchError as SpanwatchError
+from .examples.simulation import Simulator as Simulator
 from .io.baseline_file import load_baseline as load_baseline
 from .io.baseline_file import save_baseline as save_baseline
+from .io.conditions_file import ConditionsTable as ConditionsTable
 from .io.estimator_file import load_estimator as load_estimator
 from .io.estimator_file import save_estimator as save_estimator
 from .io.layout_file import read_layout as read_layout

@@ -197,7 +197,7 @@ def test_a_channel_that_is_always_constant_is_left_out_of_the_baseline(sound_rec
 def test_a_spoiled_baseline_record_is_left_out_by_name(sound_records):
     learned = learn_baseline([*sound_records[1:], altered(sound_records[0], np.s_[:, 2], 1.0)])
     assert learned.healthy.records == 11
-    assert "building 1000" in learned.notes[0]
+    assert "record 1000" in learned.notes[0]
     assert "floor3" in learned.notes[0]
 
 

@@ -1,35 +1,42 @@
 """A simulated shear building in the wind, with an accelerometer on every floor."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-import numpy as np
-
-from spanwatch.examples.ambient import ambient_response
+from spanwatch.examples.simulation import Simulator
 from spanwatch.record import Record
+from spanwatch.structure.model import Structure
 
-RATE = 100.0
-_FLOOR_MASS = 2e5  # kg
-_STOREY_STIFFNESS = 5e8  # N/m
-_GUST = 2e3  # N on each floor, as a standard deviation
+
+def building(floors: int = 6) -> Structure:
+    """Floors of 200 t on storeys of 500 MN/m. Storey 3 joins floors 2 and 3, and is modelled as a bar."""
+    levels = [f"floor{floor}" for floor in range(floors + 1)]
+    return Structure.from_dict(
+        {
+            "materials": {"storey": {"E": 5e8, "density": 1e-3}},
+            "sections": {"storey": {"A": 1}},
+            "nodes": {name: [floor, 0] for floor, name in enumerate(levels)},
+            "members": {
+                f"storey{floor}": {
+                    "nodes": levels[floor - 1 : floor + 1],
+                    "material": "storey",
+                    "section": "storey",
+                    "type": "bar",
+                }
+                for floor in range(1, floors + 1)
+            },
+            "masses": dict.fromkeys(levels[1:], 2e5),
+            "supports": {name: ["uy"] for name in levels} | {"floor0": ["ux", "uy"]},
+            "gauges": {name: {"node": name, "measures": "ux"} for name in levels[1:]},
+        }
+    )
 
 
 def building_record(
     losses: Mapping[int, float] | None = None, *, floors: int = 6, seconds: float = 60, seed: int = 0
 ) -> Record:
-    """`losses` gives the share of stiffness lost by storey. Storey 3 joins floors 2 and 3."""
-    springs = _STOREY_STIFFNESS * (1 - np.array([(losses or {}).get(storey + 1, 0) for storey in range(floors)]))
-    each_floor = np.eye(floors)
-    drifts = each_floor - np.eye(floors, k=-1)
-    samples = ambient_response(
-        drifts.T * springs @ drifts,
-        _FLOOR_MASS * each_floor,
-        _GUST * each_floor,
-        each_floor,
-        samples=round(seconds * RATE),
-        rate=RATE,
-        damping=0.02,
-        snr=26,
-        rng=np.random.default_rng(seed),
+    """At 100 Hz. `losses` gives the share of stiffness lost by storey."""
+    damage = {f"storey{storey}": loss for storey, loss in (losses or {}).items()}
+    return replace(
+        Simulator(building(floors), damage).record(seconds, amplitude=2, seed=seed), units=("m/s2",) * floors
     )
-    names = [f"floor{floor + 1}" for floor in range(floors)]
-    return Record(samples, RATE, names, ["m/s2"] * floors, source=f"simulated building {seed}")

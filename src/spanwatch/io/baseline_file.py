@@ -13,6 +13,7 @@ from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.settings import Settings
 
 FORMAT_VERSION = 1
+_PER_STRETCH = ("segments", "spectra", "residual_variance", "clipped", "spikes", "conditions")
 
 
 def save_baseline(baseline: Baseline, path: PathLike) -> None:
@@ -21,16 +22,15 @@ def save_baseline(baseline: Baseline, path: PathLike) -> None:
         "settings": asdict(baseline.settings),
         "channels": baseline.names,
         "pairs": baseline.layout.named_pairs,
+        "conditions": baseline.condition_names,
         "notes": baseline.notes,
     }
     arrays = {
         "origins": np.array(baseline.healthy.origins),
-        "segments": np.array([stretch.segments for stretch in stretches]),
         "windows": np.array([stretch.coefficients.shape[1] for stretch in stretches]),
         "measured_pairs": baseline.layout.measured_pairs,
-        "spectra": np.array([stretch.spectra for stretch in stretches]),
         "coefficients": np.concatenate([stretch.coefficients for stretch in stretches], axis=1),
-        "residual_variance": np.array([stretch.residual_variance for stretch in stretches]),
+        **{name: np.array([getattr(stretch, name) for stretch in stretches]) for name in _PER_STRETCH},
     }
     write_archive(path, "baseline", FORMAT_VERSION, header, arrays)
 
@@ -42,7 +42,9 @@ def load_baseline(path: PathLike) -> Baseline:
         shapes = {
             "spectra": (count, len(layout.measured_pairs), settings.segment // 2 + 1),
             "coefficients": (channels, arrays["windows"].sum(), settings.order),
-            "residual_variance": (count, channels),
+            "segments": (count,),
+            "conditions": (count, len(header["conditions"])),
+            **dict.fromkeys(("residual_variance", "clipped", "spikes"), (count, channels)),
         }
         if not (
             count >= FEWEST_STRETCHES
@@ -52,8 +54,9 @@ def load_baseline(path: PathLike) -> Baseline:
         ):
             raise ValueError("the arrays do not fit the header")
         coefficients = np.split(arrays["coefficients"], arrays["windows"].cumsum()[:-1], axis=1)
-        parts = zip(
-            arrays["segments"].tolist(), arrays["spectra"], coefficients, arrays["residual_variance"], strict=True
+        stretches = tuple(
+            Features(coefficients=own, **{name: arrays[name][index] for name in _PER_STRETCH})
+            for index, own in enumerate(coefficients)
         )
-        healthy = HealthyStretches(tuple(Features(*part) for part in parts), tuple(arrays["origins"].tolist()))
-        return Baseline(settings, layout, healthy, tuple(header["notes"]))
+        healthy = HealthyStretches(stretches, tuple(arrays["origins"].tolist()))
+        return Baseline(settings, layout, healthy, tuple(header["conditions"]), tuple(header["notes"]))

@@ -1,13 +1,12 @@
 """Read and write the readings of load tests: a row per load case of each test."""
 
-import csv
-import io
 from collections.abc import Mapping
 from typing import Any
 
 from spanwatch.errors import FileError, concerning
-from spanwatch.io.files import PathLike, written_whole
+from spanwatch.io.files import PathLike
 from spanwatch.io.named_table import read_named_table
+from spanwatch.io.rows import write_rows
 from spanwatch.record import name_key
 
 Tests = dict[str, dict[str, dict[str, float]]]  # by test, case and gauge
@@ -45,9 +44,6 @@ def read_readings(source: PathLike | Any) -> Tests:
 
 
 def write_readings(tests: Mapping[str, Mapping[str, Mapping[str, float]]], path: PathLike) -> None:
-    rows = [{"test": test, "case": case, **row} for test, cases in tests.items() for case, row in cases.items()]
-    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: f"{v:.6g}" if isinstance(v, float) else v for key, v in row.items()} for row in rows)
-    with written_whole(path) as file:
-        file.write(text.getvalue().encode())
+    rows = [(test, case, row) for test, cases in tests.items() for case, row in cases.items()]
+    gauges = list(rows[0][2])
+    write_rows([["test", "case", *gauges], *([t, c, *(f"{row[g]:.6g}" for g in gauges)] for t, c, row in rows)], path)

@@ -149,7 +149,8 @@ def squared_distances(first: Floats, second: Floats) -> Floats:
 def shifted_kernel(distances: Floats, sigma_squared: float) -> Floats:
     """Eq. 13, less one."""
     exponents = distances * (-0.5 / sigma_squared)
-    return np.expm1(exponents, out=exponents)
+    kernel: Floats = np.expm1(exponents, out=exponents)
+    return kernel
 
 
 def _centred_kernel(distances: Floats, sigma_squared: float) -> tuple[Floats, Floats]:

@@ -179,7 +179,8 @@ def _lowest(ladder: Floats, scores: Floats) -> Floats:
     for output in np.flatnonzero((best > 0) & (best < len(ladder) - 1)):
         before, after = scores[best[output] + np.array([-1, 1]), output] - scores[best[output], output]
         penalties[output] *= (ladder[1] / ladder[0]) ** ((before - after) / (2 * (before + after)))
-    return penalties
+    lowest: Floats = penalties
+    return lowest
 
 
 def _variances(table: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Cross-spectra between chosen pairs of channels, and the lagged covariances that they imply."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,35 +9,35 @@ from numpy.typing import NDArray
 
 from spanwatch.numerics.compiled import kernel
 from spanwatch.numerics.windows import Windows
-from spanwatch.record import Floats, Integers, Mask
+from spanwatch.record import Floats, Integers
 
 Spectra = NDArray[np.complexfloating[Any, Any]]
 
 _SEGMENTS_AT_ONCE = 512  # Bounds the memory that the blocks' sums take before they are added.
 
 
-def cross_spectra(samples: Floats, pairs: Integers, segment: int, needed: Mask) -> tuple[Spectra, int]:
-    """Σ Xa* Xb over half-overlapping segments, as pairs × frequencies, and the number of segments.
+def cross_spectra(samples: Floats, pairs: Integers, segment: int, weights: Floats) -> Spectra:
+    """Σ weight Xa* Xb over half-overlapping segments, as pairs × frequencies. Sums of stretches add up.
 
-    X is the Fourier transform of a detrended segment under a Hann taper, from 0 to half the rate. A
-    segment is skipped if a `needed` channel is constant or has a gap there. Sums of stretches add up.
+    X is the Fourier transform of a detrended segment under a Hann taper, from 0 to half the rate.
+    A segment of weight zero may hold a gap.
     """
-    segments = Windows(segment)
+    segments, shape = Windows(segment), (len(pairs), segment // 2 + 1)
     taper = np.sin(np.pi * np.arange(segment) / segment) ** 2
-    shape = len(pairs), segment // 2 + 1
 
-    def block_sum(series: Floats, which: slice) -> tuple[Spectra, int]:
-        pieces, usable = _tapered(series, which.stop - which.start, segments.step, taper)
-        keep, sums = np.all(usable[:, needed], axis=1), np.zeros(shape, np.complex128)
-        _add_products(scipy.fft.rfft(pieces), np.asarray(keep), pairs, sums)
-        return sums, int(keep.sum())
+    def block_sum(shares: Floats, series: Floats, which: slice) -> Spectra:
+        sums, used = np.zeros(shape, np.complex128), np.flatnonzero(shares[which])
+        if len(used):
+            pieces = _tapered(series, used * segments.step, np.sqrt(shares[which][used]), taper)
+            _add_products(scipy.fft.rfft(pieces), pairs, sums)
+        return sums
 
-    total, count = np.zeros(shape, np.complex128), 0
-    for start in range(0, len(samples), _SEGMENTS_AT_ONCE * segments.step):
-        for sums, kept in segments.over_blocks(samples[start:][: segments.span(_SEGMENTS_AT_ONCE)], block_sum):
+    total = np.zeros(shape, np.complex128)
+    for first in range(0, len(weights), _SEGMENTS_AT_ONCE):
+        part = samples[first * segments.step :][: segments.span(_SEGMENTS_AT_ONCE)]
+        for sums in segments.over_blocks(part, partial(block_sum, weights[first:])):
             total += sums
-            count += kept
-    return total, count
+    return total
 
 
 def covariance_matrix(spectra: Spectra, order: int) -> Floats:
@@ -55,28 +56,26 @@ def covariance_matrix(spectra: Spectra, order: int) -> Floats:
 
 
 @kernel
-def _tapered(series: Floats, count: int, step: int, taper: Floats) -> tuple[Floats, Mask]:
-    pieces, usable = np.empty((count, len(series), len(taper))), np.empty((count, len(series)), np.bool_)
-    middle = (len(taper) - 1) / 2
+def _tapered(series: Floats, starts: Integers, scales: Floats, taper: Floats) -> Floats:
+    length = len(taper)
+    pieces, times = np.empty((len(starts), len(series), length)), np.arange(length) - (length - 1) / 2
     for channel in range(len(series)):
-        for index in range(count):
-            piece = series[channel, index * step :]
-            total = moment = movement = 0.0
-            for t in range(len(taper)):
+        for index in range(len(starts)):
+            piece, out, scale = series[channel, starts[index] :], pieces[index, channel], scales[index]
+            total = moment = 0.0
+            for t in range(length):
                 total += piece[t]
-                moment += (piece[t] - piece[0]) * (t - middle)
-                movement += abs(piece[t] - piece[0])
-            usable[index, channel] = 0 < movement < np.inf
-            mean, slope = total / len(taper), 12 * moment / (len(taper) ** 3 - len(taper))
-            for t in range(len(taper)):
-                pieces[index, channel, t] = (piece[t] - mean - slope * (t - middle)) * taper[t]
-    return pieces, usable
+                moment += piece[t] * times[t]
+            mean, slope = total / length, 12 * moment / (length**3 - length)
+            for t in range(length):
+                out[t] = (piece[t] - mean - slope * times[t]) * taper[t] * scale
+    return pieces
 
 
 @kernel
-def _add_products(transforms: Spectra, keep: Mask, pairs: Integers, sums: Spectra) -> None:
+def _add_products(transforms: Spectra, pairs: Integers, sums: Spectra) -> None:
     for index in range(len(transforms)):
-        for pair in range(len(pairs) if keep[index] else 0):
+        for pair in range(len(pairs)):
             first, second = transforms[index, pairs[pair, 0]], transforms[index, pairs[pair, 1]]
             for frequency in range(sums.shape[1]):
                 sums[pair, frequency] += first[frequency].conjugate() * second[frequency]

@@ -1,6 +1,6 @@
 """A structure as matrices: K = modesᵀ diag(stiffness factors) modes, loads, and gauges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import scipy.sparse
@@ -26,7 +26,7 @@ class Assembly:
 
         self.loads = np.zeros((len(freedoms), len(structure.cases)))
         for case, loads in enumerate(structure.cases.values()):
-            self.loads[:, case] = freedoms.matrix(map(self._load_row, loads)).sum(axis=0)
+            self.loads[:, case] = self.load_patterns(loads).sum(axis=1)
         self.gauges = freedoms.matrix(map(self._gauge_row, structure.gauges.values()))
         # What loads on a member add to its own strain gauges: cases × gauges, over its stiffness factor.
         self.clamped = np.array(
@@ -49,6 +49,10 @@ class Assembly:
         scaled = self.modes if factors is None else scipy.sparse.diags_array(factors[self.owners]) @ self.modes
         return scipy.sparse.csc_array(self.modes.T @ scaled + self._idle.T @ self._idle)
 
+    def load_patterns(self, loads: Iterable[Load]) -> Floats:
+        """freedoms × loads."""
+        return self.freedoms.matrix(map(self._load_row, loads)).T.toarray()
+
     def _spring_modes(self, spring: Spring) -> Rows:
         if spring.member is not None and spring.end is not None:
             weights, freedoms = self.freedoms.across_hinge(spring.member, ENDS.index(spring.end))
@@ -67,7 +71,9 @@ class Assembly:
         if gauge.member is not None:
             weights = self.freedoms.beams[gauge.member].strain(gauge.fraction, (gauge.y, gauge.z))
             return self.freedoms.of_member(gauge.member, weights)
-        return np.array([[float(d == gauge.measures) for d in DIRECTIONS]]), self.freedoms.of_node(gauge.node or "")
+        cos, sin = np.cos(np.radians(gauge.angle)), np.sin(np.radians(gauge.angle))
+        turned = np.kron(np.eye(2), [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+        return turned[[DIRECTIONS.index(gauge.measures)]], self.freedoms.of_node(gauge.node or "")
 
     def _clamped(self, gauge: Gauge, loads: tuple[Load, ...]) -> Iterator[float]:
         for load in loads if gauge.member is not None else ():

@@ -21,7 +21,7 @@ from spanwatch.structure.parts import (
     Spring,
     Uncertainty,
 )
-from spanwatch.structure.schema import Number, Schema
+from spanwatch.structure.schema import Number, Positive, Schema
 
 MOST_MEMBERS = 20_000
 
@@ -35,6 +35,7 @@ class Structure(Schema):
     members: Annotated[dict[str, Member], Field(min_length=1, max_length=MOST_MEMBERS)]
     supports: dict[str, tuple[Direction, ...]] = Field(default_factory=dict)
     springs: dict[str, Spring] = Field(default_factory=dict)
+    masses: dict[str, Positive] = Field(default_factory=dict)
     groups: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
     suspects: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     cases: dict[str, tuple[Load, ...]] = Field(default_factory=dict)
@@ -97,6 +98,7 @@ class Structure(Schema):
         elements, suspects = set(self.elements), set(self.suspect_names)
         uses: list[tuple[str, str, Collection[str | None], Collection[str]]] = [
             ("supports", "node", self.supports, self.nodes),
+            ("masses", "node", self.masses, self.nodes),
             ("suspects", "member, spring or group", self.suspects or (), elements | set(self.groups)),
             ("grid.levels", "suspect", self.grid.levels, suspects),
             *((f"groups.{name}", "member or spring", group, elements) for name, group in self.groups.items()),

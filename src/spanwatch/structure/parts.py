@@ -100,6 +100,7 @@ class Gauge(Schema):
     measures: Literal[Direction, "strain"]
     node: str | None = None
     member: str | None = None
+    angle: Number = 0.0  # degrees by which a gauge at a node is turned about z
     fraction: Fraction = 0.5
     y: Number = 0.0  # A strain gauge's offsets from the centroid, in the member's axes.
     z: Number = 0.0
@@ -117,6 +118,8 @@ class Gauge(Schema):
             raise ValueError("strain is measured on a `member`, and displacement or rotation at a `node`.")
         if not on_member and (self.y or self.z or self.fraction != 0.5):
             raise ValueError("`fraction`, `y` and `z` belong to a strain gauge.")
+        if on_member and self.angle:
+            raise ValueError("a strain gauge reads along its member, and takes no `angle`.")
         return self
 
 

@@ -8,76 +8,153 @@ import numpy as np
 from spanwatch.errors import concerning, listing
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record, positions
+from spanwatch.vibration import verdict
 from spanwatch.vibration.baseline import Baseline
-from spanwatch.vibration.features import FEWEST_WINDOWS, extract
-from spanwatch.vibration.findings import Assessment, Evidence, Location, SensorFault, Verdict
+from spanwatch.vibration.conditions import Conditions, as_values, unseen
+from spanwatch.vibration.explanations import GROSS, exchanged, odd_sensor, swapped_pair, uniform_shift
+from spanwatch.vibration.features import FEWEST_WINDOWS, Features, extract
+from spanwatch.vibration.findings import Assessment, Evidence, SensorFault, Verdict
 from spanwatch.vibration.matching import absent, matched
-from spanwatch.vibration.screening import noise_only, screen
+from spanwatch.vibration.screening import screen
+
+_HARMLESS = ("reversed", "swapped")  # Such a sensor is named, but still used.
 
 
-def assess(baseline: Baseline, record: Record, *, channels: Sequence[str] | None = None) -> Assessment:
+def assess(
+    baseline: Baseline, record: Record, *, channels: Sequence[str] | None = None, conditions: Conditions | None = None
+) -> Assessment:
     """Say whether the structure has changed since the baseline, where, and how much.
 
     The record's channels are matched by name. With `channels`, only those sensors are needed and judged.
+    `conditions` are the record's values of those that the baseline was learned with.
     """
     with concerning(record.source):
         samples, unasked, notes = _matched(baseline, record, channels)
-    settings = baseline.settings
-    screening = screen(samples, settings)
-    features = extract(screening, settings, baseline.layout) if len(screening.kept) >= FEWEST_WINDOWS else None
-    found = dict(screening.faults)
-    if features:
-        noisy = noise_only(baseline.healthy.residual_variance, features.residual_variance, settings)
-        found |= dict.fromkeys(np.flatnonzero(noisy).tolist(), "noise only")
-    without = frozenset(unasked | found.keys())
-    faults = tuple(SensorFault(baseline.names[s], fault) for s, fault in sorted(found.items()) if s not in unasked)
-    undecided = Assessment(
-        file=record.source,
-        verdict="inconclusive",
-        reason="No sensor shows the structure moving, without gaps: check the sensors, the logger and the load.",
-        faulty_sensors=faults,
-        windows_used=len(screening.kept),
-        windows_dropped=screening.dropped,
-        notes=tuple(notes),
-    )
-    if len(without) == len(baseline.names):
-        return undecided
-    detector = baseline.detector(without) if settings.method == "neighbours" else None
-    segments = detector.fewest_segments if detector else 0
-    if features is None or features.segments < segments:
-        needed = max(settings.windows.span(FEWEST_WINDOWS), Windows(settings.segment).span(segments))
-        cause = "is too short" if len(samples) < needed else "has too many gaps"
+        if baseline.condition_names and conditions is None:
+            notes.append(
+                f"No {listing(baseline.condition_names)} was given, so any seen in the baseline is allowed for."
+            )
+            baseline = baseline.unconditioned
+        elif conditions and not baseline.condition_names:
+            notes.append("The baseline was learned without conditions, so the record's were not used.")
+        values = as_values(conditions or {}, baseline.condition_names)
+    return replace(_Case(baseline, samples, values, unasked).judge(), file=record.source, notes=tuple(notes))
+
+
+class _Case:
+    """One record on its way to a verdict. Faults are added as they come to light."""
+
+    def __init__(self, baseline: Baseline, samples: Floats, conditions: Floats, unasked: set[int]) -> None:
+        self._baseline, self._samples, self._conditions, self._unasked = baseline, samples, conditions, unasked
+        self._screening = screen(samples, baseline.settings)
+        self._faults = dict(self._screening.faults) if self._screening else {}
+
+    def judge(self) -> Assessment:
+        baseline = self._baseline
+        if len(self._without) == len(baseline.names):
+            return self._result("inconclusive", verdict.NO_SENSOR)
+        features = self._features()
+        if features is None:
+            return self._too_little()
+        if baseline.settings.method == "fuzzy":
+            rules = baseline.fuzzy_rules(self._without)
+            return self._conclude(features, rules.weigh(rules.indices(features)))
+
+        features, evidence = self._rule_out_sensors(features)
+        if len(self._without) == len(baseline.names):
+            return self._result("inconclusive", verdict.NO_SENSOR)
+        if evidence is None:
+            return self._too_little()
+        if evidence.score > evidence.threshold:
+            return self._conclude(features, evidence, uniform_shift(baseline, self._without, features, evidence))
+        if baseline.detector(self._without).is_blind(features):
+            return self._result("inconclusive", verdict.BLIND)
+        return self._conclude(features, evidence)
+
+    def _rule_out_sensors(self, features: Features) -> tuple[Features, Evidence | None]:
+        """A swap goes first, since it makes sound sensors look faulty in other ways."""
+        baseline, evidence = self._baseline, self._weigh(features)
+        gross = evidence and evidence.score > evidence.threshold and evidence.changes.max() >= GROSS**2
+        if gross and (pair := swapped_pair(baseline, self._without, self._samples, self._conditions)):
+            self._samples = exchanged(self._samples, *pair)
+            self._screening = screen(self._samples, baseline.settings)
+            self._faults |= dict.fromkeys(pair, "swapped")
+            features = self._features() or features
+        found = baseline.sensor_checks.faults(features, len(self._samples), self._without)
+        self._faults |= found
+        if found or gross:
+            evidence = self._weigh(features)
+        if (
+            evidence
+            and evidence.score > evidence.threshold
+            and (odd := odd_sensor(baseline, self._without, features, evidence))
+        ):
+            self._faults |= odd
+            evidence = self._weigh(features)
+        return features, evidence
+
+    def _features(self) -> Features | None:
+        return extract(self._screening, self._baseline.settings, self._baseline.layout, self._conditions)
+
+    def _weigh(self, features: Features) -> Evidence | None:
+        if len(self._without) == len(self._baseline.names):
+            return None
+        detector = self._baseline.detector(self._without)
+        return detector.weigh(features) if features.segments >= detector.fewest_segments else None
+
+    def _conclude(self, features: Features, evidence: Evidence, shift: float | None = None) -> Assessment:
+        if not np.isfinite([evidence.score, evidence.severity, *evidence.pair_scores]).all():
+            return self._result("inconclusive", verdict.NOT_FINITE)
+        baseline, healthy = self._baseline, self._baseline.healthy
+        seen = np.array([stretch.conditions for stretch in healthy.stretches])
+        places = verdict.ranked(baseline.layout.without(self._without), evidence)
+        found, reason = verdict.conclude(
+            evidence,
+            places,
+            self._named_faults,
+            unseen(self._conditions, seen, healthy.records, baseline.condition_names),
+            shift,
+            weather_possible=not baseline.condition_names and len(places) >= 2,
+        )
         return replace(
-            undecided,
-            reason=f"The record {cause}: a verdict needs {needed} unbroken samples ({needed / baseline.rate:.3g} s), "
-            f"and it has {len(samples)} in all.",
+            self._result(found, reason),
+            score=evidence.score,
+            threshold=evidence.threshold,
+            severity=evidence.severity,
+            locations=places if found == "damaged" else (),
+            fuzzy=baseline.fuzzy_rules(self._without).indices(features),
         )
 
-    rules = baseline.fuzzy_rules(without)
-    indices = rules.indices(features)
-    evidence = detector.weigh(features) if detector else rules.weigh(indices)
-    if not np.isfinite([evidence.score, evidence.severity, *evidence.pair_scores]).all():
-        return replace(undecided, reason="The samples are too large or small to compute with: check their unit.")
-    if detector and evidence.score <= evidence.threshold and detector.is_blind(features):
-        return replace(
-            undecided,
-            reason="Even a gross loss of stiffness would pass this threshold unseen: the baseline or the record is "
-            "too short, or the sensors show too little of the structure. Give more or longer records.",
+    def _too_little(self) -> Assessment:
+        settings = self._baseline.settings
+        segments = 1 if settings.method == "fuzzy" else self._baseline.detector(self._without).fewest_segments
+        needed = max(settings.windows.span(FEWEST_WINDOWS), Windows(settings.segment).span(segments))
+        gaps = bool(self._screening and self._screening.dropped)
+        return self._result("inconclusive", verdict.too_little(len(self._samples), needed, settings.rate, gaps))
+
+    def _result(self, found: Verdict, reason: str) -> Assessment:
+        used, dropped = (len(self._screening.kept), self._screening.dropped) if self._screening else (0, 0)
+        return Assessment(
+            file="",
+            verdict=found,
+            reason=reason,
+            faulty_sensors=self._named_faults,
+            windows_used=used,
+            windows_dropped=dropped,
         )
-    pairs = baseline.layout.without(without).named_pairs
-    ranked = sorted(map(Location, pairs, evidence.pair_scores.tolist()), key=lambda place: -place.score)
-    placed = bool(ranked) and (detector is None or ranked[0].score > evidence.threshold)
-    verdict, reason = _conclude(evidence, ranked[0] if placed else None, faults)
-    return replace(
-        undecided,
-        verdict=verdict,
-        reason=reason,
-        score=evidence.score,
-        threshold=evidence.threshold,
-        severity=evidence.severity,
-        locations=tuple(ranked) if verdict == "damaged" else (),
-        fuzzy=indices,
-    )
+
+    @property
+    def _without(self) -> frozenset[int]:
+        return frozenset(
+            self._unasked.union(sensor for sensor, fault in self._faults.items() if fault not in _HARMLESS)
+        )
+
+    @property
+    def _named_faults(self) -> tuple[SensorFault, ...]:
+        names = self._baseline.names
+        return tuple(
+            SensorFault(names[s], fault) for s, fault in sorted(self._faults.items()) if s not in self._unasked
+        )
 
 
 def _matched(baseline: Baseline, record: Record, channels: Sequence[str] | None) -> tuple[Floats, set[int], list[str]]:
@@ -94,15 +171,3 @@ def _matched(baseline: Baseline, record: Record, channels: Sequence[str] | None)
     padded = np.full((len(samples), len(baseline.names)), np.nan, dtype=samples.dtype)
     padded[:, sensors] = samples
     return (padded, unasked, [*notes, f"Left out on request: {listing(baseline.names[s] for s in sorted(unasked))}."])
-
-
-def _conclude(evidence: Evidence, place: Location | None, faults: Sequence[SensorFault]) -> tuple[Verdict, str]:
-    figures = f"score {evidence.score:.1f}, threshold {evidence.threshold:.1f}"
-    faulty = listing(f"{fault.name} ({fault.fault})" for fault in faults)
-    if evidence.score > evidence.threshold:
-        where = f"most between {' and '.join(place.between)}" if place else "overall, with no one place standing out"
-        aside = f", judged without {faulty}" if faults else ""
-        return "damaged", f"The structure's vibration has changed, {where} ({figures}){aside}."
-    if faults:
-        return "sensor_fault", f"Check {faulty}; the remaining sensors show no damage ({figures})."
-    return "healthy", f"The vibration is within what the baseline covers ({figures})."

@@ -1,6 +1,7 @@
 """In one band: the neighbour test to find and place damage, and the test of overall change."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 from math import ceil
 
@@ -13,9 +14,11 @@ from spanwatch.vibration.findings import Evidence
 from spanwatch.vibration.healthy import ENOUGH_RECORDS, HealthyStretches
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.neighbourhoods import SAMPLES_PER_COEFFICIENT, Neighbourhoods
+from spanwatch.vibration.variation import Variation
 
 # Change allowed for the variation between runs that one record cannot show. It fades as records are added.
 UNSEEN_CHANGE = 0.03
+_GROSS_SHIFT = 4 / 3  # of every frequency
 _FEWEST_FOR_MEDIAN = 6  # Damage moves two or three sensors, which must stay a minority.
 
 
@@ -35,7 +38,7 @@ class BandTest:
         layout: Layout,
         sensors: Sequence[int],
     ) -> None:
-        self._healthy, self._alone = healthy, len(sensors)
+        self._healthy, self._alone, self._sensors = healthy, len(sensors), len(layout.names)
         self._samples_per_segment = lines - 1  # Half-overlapping segments bring half their length each.
         linked = sorted(
             ((sensor, *layout.neighbours[sensor]) for sensor in sensors if layout.neighbours[sensor]), key=len
@@ -45,16 +48,35 @@ class BandTest:
             for _, members in groupby([(sensor,) for sensor in sensors] + linked, key=len)
         ]
         place = {members[0]: self._alone + index for index, members in enumerate(linked)}
+        self._linked_sensors = [members[0] for members in linked]
         self._pairs = np.array([[place[a], place[b]] for a, b in layout.pairs], dtype=int).reshape(-1, 2)
         self._coefficients = np.concatenate([group.coefficients for group in self._groups])
-        changes = np.concatenate([group.held_out_changes for group in self._groups], axis=1)
-        chances = np.empty_like(changes)
-        segments = np.array([stretch.segments for stretch in healthy.stretches])
+        self._variation = Variation(self._groups, healthy, np.zeros(len(healthy.stretches), dtype=bool))
+        changes, chances = np.empty((2, len(healthy.stretches), len(self._coefficients)))
         for held in healthy.folds():
-            chances[held] = self._chance(segments[held, None]) + self._chance(segments[~held].sum())
+            variation, learned = Variation(self._groups, healthy, held), healthy.where(~held).segments
+            for index in np.flatnonzero(held).tolist():
+                stretch = healthy.stretches[index]
+                changes[index] = variation.change(
+                    [group.healthy_refit(index) for group in self._groups], stretch.conditions
+                )
+                chances[index] = self._chance(stretch.segments) + self._chance(learned)
         self._expectation = Expectation.learn(changes, chances)
         families = self._families(excess(changes, self._expectation.of(chances)))
         self._limits = [Limits.learn(tests, false_alarm_rate / len(families)) for tests in families]
+        self._held_out, self._family_rate = families, false_alarm_rate / len(families)
+
+    def held_out_scores(self) -> Floats:
+        """Each healthy stretch's score, against models and limits that it had no part in."""
+        margins = [
+            [
+                Limits.learn(np.delete(tests, index, axis=0), self._family_rate).margin(row).max()
+                for index, row in enumerate(tests)
+            ]
+            for tests in self._held_out
+        ]
+        scores: Floats = self.threshold + np.max(margins, axis=0)
+        return scores
 
     @property
     def threshold(self) -> float:
@@ -66,13 +88,19 @@ class BandTest:
         return ceil(SAMPLES_PER_COEFFICIENT * int(self._coefficients.max()) / self._samples_per_segment)
 
     def weigh(self, record: Features) -> Evidence:
-        return self._evidence(np.concatenate([group.change(record) for group in self._groups]), record.segments)
+        return self._evidence(self._change(record), record.segments)
 
-    def sees_gross_change(self, segments: int) -> bool:
-        change = np.concatenate([group.gross_change for group in self._groups])
-        return self._evidence(change, segments).score > self.threshold
+    def sees_gross_change(self, segments: float) -> bool:
+        return self._evidence(self._gross_change, segments).score > self.threshold
 
-    def _evidence(self, change: Floats, segments: int) -> Evidence:
+    @cached_property
+    def _gross_change(self) -> Floats:
+        return self._change(self._healthy.longest_record.with_frequencies_scaled(_GROSS_SHIFT))
+
+    def _change(self, record: Features) -> Floats:
+        return self._variation.change([group.refit(record) for group in self._groups], record.conditions)
+
+    def _evidence(self, change: Floats, segments: float) -> Evidence:
         expected = self._expectation.of(self._chance(segments) + self._chance(self._healthy.segments))
         families = self._families(excess(change, expected + UNSEEN_CHANGE / self._healthy.records))
         overall, *local = (
@@ -80,11 +108,15 @@ class BandTest:
         )
         scores = np.max(local, axis=0) if local else np.empty(0)
         nearest = self._pairs[scores.argmax()] if local else slice(self._alone)
+        by_sensor = np.zeros(self._sensors)
+        by_sensor[self._linked_sensors] = np.maximum(change - expected, 0)[self._alone :]
         return Evidence(
             score=float(scores.max(initial=overall[0])),
             threshold=self.threshold,
             pair_scores=scores,
             severity=float(np.sqrt(max(0.0, float(np.mean((change - expected)[nearest]))))),
+            placed=bool((scores > self.threshold).any()),
+            changes=by_sensor,
         )
 
     def _families(self, excesses: Floats) -> list[Floats]:
@@ -97,7 +129,7 @@ class BandTest:
             families.append(families[1] - np.median(linked, axis=-1, keepdims=True))
         return families
 
-    def _chance(self, segments: int | Integers) -> Floats:
+    def _chance(self, segments: float) -> Floats:
         """The change that sampling error alone brings to a fit to so many segments."""
         chance: Floats = self._coefficients / (segments * self._samples_per_segment - self._coefficients)
         return chance

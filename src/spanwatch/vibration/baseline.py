@@ -1,12 +1,17 @@
 """What is known of how a sound structure vibrates."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
+
+import numpy as np
 
 from spanwatch.vibration.detector import Detector
 from spanwatch.vibration.fuzzy import FuzzyRules
 from spanwatch.vibration.healthy import HealthyStretches
 from spanwatch.vibration.layout import Layout
+from spanwatch.vibration.sensor_checks import SensorChecks
 from spanwatch.vibration.settings import (
     Settings,
 )
@@ -19,6 +24,7 @@ class Baseline:
     settings: Settings
     layout: Layout
     healthy: HealthyStretches
+    condition_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     _detectors: dict[frozenset[int], Detector] = field(default_factory=dict, init=False, repr=False)
     _rules: dict[frozenset[int], FuzzyRules] = field(default_factory=dict, init=False, repr=False)
@@ -43,6 +49,21 @@ class Baseline:
             self._rules[without] = FuzzyRules(self.healthy, self.settings, *self._remaining(without))
         return self._rules[without]
 
+    @cached_property
+    def sensor_checks(self) -> SensorChecks:
+        return SensorChecks(self.healthy, self.layout, self.settings.band_lines[0])
+
+    @cached_property
+    def unconditioned(self) -> Self:
+        """The baseline for records whose conditions were not measured."""
+        stretches = tuple(replace(stretch, conditions=np.empty(0)) for stretch in self.healthy.stretches)
+        return replace(self, healthy=replace(self.healthy, stretches=stretches), condition_names=())
+
+    def with_notes(self, notes: Iterable[str]) -> Self:
+        noted = replace(self, notes=tuple(notes))
+        noted._detectors.update(self._detectors)  # They take a while to work out, and notes do not alter them.
+        return noted
+
     def with_seed(self, seed: int) -> Self:
         return replace(self, settings=replace(self.settings, seed=seed))
 
@@ -55,7 +76,10 @@ class Baseline:
             "channels": self.names,
             "pairs": self.layout.named_pairs,
             **asdict(self.settings),
+            "conditions": self.condition_names,
             "threshold": judge.threshold,
+            "held_out": len(self.healthy.stretches),
+            "held_out_alarms": int(np.sum(judge.held_out_scores > judge.threshold)),
             "notes": self.notes,
         }
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from spanwatch.record import Integers
+from spanwatch.record import Floats, Integers
 from spanwatch.vibration.band_test import BandTest
 from spanwatch.vibration.features import Features
 from spanwatch.vibration.findings import Evidence
@@ -33,7 +34,13 @@ class Detector:
     def weigh(self, record: Features) -> Evidence:
         found = [test.weigh(record) for test in self._usable(record)]
         strongest = max(found, key=lambda evidence: evidence.score)
-        return replace(strongest, pair_scores=np.max([evidence.pair_scores for evidence in found], axis=0))
+        pair_scores = np.max([evidence.pair_scores for evidence in found], axis=0)
+        return replace(strongest, pair_scores=pair_scores, placed=any(evidence.placed for evidence in found))
+
+    @cached_property
+    def held_out_scores(self) -> Floats:
+        scores: Floats = np.max([test.held_out_scores() for test in self._tests], axis=0)
+        return scores
 
     def is_blind(self, record: Features) -> bool:
         """Whether even a gross change would pass for healthy in a record of this length."""

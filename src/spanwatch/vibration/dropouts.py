@@ -16,6 +16,10 @@ def mark_dropouts(samples: Floats) -> Floats:
             steps = np.nan_to_num(np.abs(np.diff(samples[:, channel])), nan=np.inf, posinf=np.inf)
         runs = np.flatnonzero(np.diff(steps == 0, prepend=False, append=False)).reshape(-1, 2)
         runs = runs[runs[:, 1] - runs[:, 0] >= _SHORTEST - 1]
+        finite = samples[:, channel][np.isfinite(samples[:, channel])]
+        runs = runs[
+            ~np.isin(samples[runs[:, 0], channel], [finite.min(initial=np.inf), finite.max(initial=-np.inf)])
+        ]  # Those are clipping.
         # The steps just before a run, or just after one that opens the record.
         beside = np.where(runs[:, :1] > 0, runs[:, :1] - 1 - np.arange(_SHORTEST), runs[:, 1:] + np.arange(_SHORTEST))
         finest = steps.min(initial=np.inf, where=steps > 0)

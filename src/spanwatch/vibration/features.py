@@ -1,6 +1,7 @@
 """All that is kept of a stretch of record. Its size does not grow with the stretch's length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -16,20 +17,33 @@ MOST_CLUSTERED_WINDOWS = 64
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    segments: int
+    segments: float
     spectra: Spectra  # the layout's measured pairs × frequencies, summed over the segments
     coefficients: Floats  # channels × evenly chosen windows × order
     residual_variance: Floats  # channels: the mean over the windows
+    clipped: Floats  # channels
+    spikes: Floats  # channels
+    conditions: Floats  # the baseline's measured conditions, or none
+
+    def with_frequencies_scaled(self, factor: float) -> Self:
+        """As if every stiffness were factor² times as large."""
+        last = self.spectra.shape[1] - 1
+        sources = np.minimum(np.arange(last + 1) / factor, last)
+        below, share = np.minimum(sources.astype(int), last - 1), sources - np.minimum(sources.astype(int), last - 1)
+        return replace(self, spectra=self.spectra[:, below] * (1 - share) + self.spectra[:, below + 1] * share)
 
 
-def extract(screening: Screening, settings: Settings, layout: Layout) -> Features:
-    """The features of a stretch in which screening has kept at least one window."""
-    sound = ~np.isin(np.arange(screening.samples.shape[1]), list(screening.faults))
-    spectra, segments = cross_spectra(screening.samples, layout.measured_pairs, settings.segment, sound)
+def extract(screening: Screening | None, settings: Settings, layout: Layout, conditions: Floats) -> Features | None:
+    """None if too little of the stretch can be used."""
+    if screening is None or len(screening.kept) < FEWEST_WINDOWS or not screening.segments:
+        return None
     fit, kept = screening.fit, screening.kept
     return Features(
-        segments=segments,
-        spectra=spectra,
+        segments=screening.segments,
+        spectra=cross_spectra(screening.samples, layout.measured_pairs, settings.segment, screening.weights),
         coefficients=fit.coefficients[:, kept[evenly(len(kept), MOST_CLUSTERED_WINDOWS)]],
         residual_variance=fit.residual_variance[:, kept].mean(axis=1),
+        clipped=screening.clipped,
+        spikes=screening.spikes,
+        conditions=conditions,
     )

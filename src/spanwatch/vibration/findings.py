@@ -16,12 +16,15 @@ class Evidence:
     threshold: float
     pair_scores: Floats  # in the order of the layout's pairs
     severity: float
+    placed: bool  # whether some pair stands out
+    changes: Floats  # per sensor, beyond what is expected
 
 
 @dataclass(frozen=True)
 class Location:
     between: tuple[str, str]
     score: float
+    distinct: bool  # a place of its own, and not the shoulder of another
 
 
 @dataclass(frozen=True)

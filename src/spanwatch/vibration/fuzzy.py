@@ -28,7 +28,8 @@ class FuzzyRules:
     def __init__(self, healthy: HealthyStretches, settings: Settings, layout: Layout, sensors: Sequence[int]) -> None:
         self._healthy, self._seed, self._layout, self._sensors = healthy, settings.seed, layout, list(sensors)
         self._typical_count = int(np.median([stretch.coefficients.shape[1] for stretch in healthy.stretches]))
-        self._reference, self._limits = cache(healthy.coefficients), cache(self._held_out_limits)
+        self._reference = cache(healthy.coefficients)
+        self._limits = cache(lambda count: self._limits_of(self._held_out_ratios(count)))
         # Three standard deviations, or more if all sensors together would pass the false-alarm rate.
         tail = settings.false_alarm_rate / (2 * len(sensors))
         self.threshold = max(_PAPER_WIDTH, -float(stdtrit(len(healthy.stretches) - 1, tail)))
@@ -50,12 +51,14 @@ class FuzzyRules:
     def weigh(self, indices: FuzzyIndices) -> Evidence:
         """The score passes the threshold exactly when some r leaves its limits."""
         ratios = np.array([sensor.r for sensor in indices.sensors.values()])
-        lower, upper = np.array([sensor.limits for sensor in indices.sensors.values()]).T[..., None]
+        limits = np.array([sensor.limits for sensor in indices.sensors.values()])
         return Evidence(
-            score=float(self.threshold * np.max(np.abs(2 * ratios - lower - upper) / (upper - lower))),
+            score=self._score(ratios, limits),
             threshold=self.threshold,
             pair_scores=np.array(list(indices.dsf.values())),
             severity=max(sensor.centroid_distance for sensor in indices.sensors.values()),
+            placed=bool(indices.dsf),
+            changes=np.zeros(len(self._layout.names)),
         )
 
     def _cluster(self, healthy: Floats, tested: Floats) -> tuple[Floats, Floats]:
@@ -64,15 +67,30 @@ class FuzzyRules:
         ratios = membership_ratio(*np.split(found.memberships, [healthy.shape[1]], axis=1))
         return ratios, centroid_distance(found.centroids)
 
-    def _held_out_limits(self, count: int) -> Floats:
-        """sensors × 2, from whole held-out stretches cut down to `count` windows."""
+    @property
+    def held_out_scores(self) -> Floats:
+        """Each healthy stretch's score, against limits that it had no part in."""
+        ratios = self._held_out_ratios(self._typical_count)
+        return np.array(
+            [self._score(own, self._limits_of(np.delete(ratios, i, axis=0))) for i, own in enumerate(ratios)]
+        )
+
+    def _held_out_ratios(self, count: int) -> Floats:
+        """stretches × sensors × 2, from whole held-out stretches cut down to `count` windows."""
         ratios = []
         for held in self._healthy.folds():
             reference = self._healthy.where(~held).coefficients(count)
             for stretch in self._healthy.where(held).stretches:
                 tested = stretch.coefficients[:, evenly(stretch.coefficients.shape[1], count)]
                 ratios.append(self._cluster(reference, tested)[0])
-        lower, upper = ratio_limits(np.concatenate(ratios, axis=1), self.threshold).T
+        return np.array(ratios)
+
+    def _limits_of(self, ratios: Floats) -> Floats:
+        lower, upper = ratio_limits(np.hstack(list(ratios)), self.threshold).T
         half_width = np.maximum((upper - lower) / 2, self.threshold * _LEAST_SPREAD)
         limits: Floats = (lower + upper)[:, None] / 2 + half_width[:, None] * [-1, 1]
         return limits
+
+    def _score(self, ratios: Floats, limits: Floats) -> float:
+        lower, upper = limits.T[..., None]
+        return float(self.threshold * np.max(np.abs(2 * ratios - lower - upper) / (upper - lower)))

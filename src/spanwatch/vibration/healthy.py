@@ -1,7 +1,7 @@
 """The stretches of healthy record that a baseline holds, and how they are held out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Self
@@ -27,7 +27,7 @@ class HealthyStretches:
         return len(set(self.origins))
 
     @cached_property
-    def segments(self) -> int:
+    def segments(self) -> float:
         return sum(stretch.segments for stretch in self.stretches)
 
     @cached_property
@@ -35,6 +35,18 @@ class HealthyStretches:
         variances = [stretch.residual_variance for stretch in self.stretches]
         mean: Floats = np.average(variances, axis=0, weights=[stretch.segments for stretch in self.stretches])
         return mean
+
+    def whole_records(self) -> Iterator[tuple[Mask, Features]]:
+        """Which stretches make up each record, and their spectra added up."""
+        for origin in sorted(set(self.origins)):
+            chosen = np.array(self.origins) == origin
+            first, *others = compress(self.stretches, chosen)
+            spectra = sum((other.spectra for other in others), start=first.spectra)
+            yield chosen, replace(first, spectra=spectra, segments=first.segments + sum(o.segments for o in others))
+
+    @cached_property
+    def longest_record(self) -> Features:
+        return max((record for _, record in self.whole_records()), key=lambda record: record.segments)
 
     def coefficients(self, count: int) -> Floats:
         """The AR coefficients of so many windows from all over the stretches: channels × count × order."""

@@ -10,8 +10,9 @@ from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record
 from spanwatch.vibration.bands import choose_bands
 from spanwatch.vibration.baseline import Baseline
+from spanwatch.vibration.conditions import Conditions, as_values
 from spanwatch.vibration.features import FEWEST_WINDOWS, Features, extract
-from spanwatch.vibration.healthy import ENOUGH_RECORDS, FEWEST_STRETCHES, HealthyStretches
+from spanwatch.vibration.healthy import FEWEST_STRETCHES, HealthyStretches
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.matching import matched
 from spanwatch.vibration.screening import screen, silent
@@ -26,6 +27,7 @@ from spanwatch.vibration.settings import (
     excerpts,
     longest_segment,
 )
+from spanwatch.vibration.vetting import vetted
 
 MOST_RECORDS = 200
 _WANTED_STRETCHES = 8
@@ -35,6 +37,7 @@ def learn_baseline(
     records: Record | Iterable[Record],
     *,
     pairs: Iterable[Sequence[str]] | None = None,
+    conditions: Sequence[Conditions] | None = None,
     method: Method = "neighbours",
     false_alarm_rate: float = 0.01,
     order: int | None = None,
@@ -44,14 +47,16 @@ def learn_baseline(
 ) -> Baseline:
     """Learn from records of the sound structure, given in order of time.
 
-    `pairs` names the neighbouring sensors; without it they are adjacent channels. `false_alarm_rate`
-    is per record, over all sensors. `order` and `window` are chosen from the data unless given.
+    `pairs` names the neighbouring sensors; without it they are adjacent channels. `conditions` gives
+    each record's measured temperature or the like. `false_alarm_rate` is per record, over all sensors.
+    `order` and `window` are chosen from the data unless given.
     """
     given = [records] if isinstance(records, Record) else list(records)
     if not all(isinstance(record, Record) for record in given):
         raise RecordError("give records: spanwatch.read(path), or spanwatch.Record(samples, rate) for an array.")
     given = [replace(r, source=f"record {n}") if r.source == "record" else r for n, r in enumerate(given, start=1)]
     used, layout, notes = _aligned(given, pairs)
+    names, values = _condition_values(given, conditions)
     sources = listing((record.source for record in used), most=3)
     lengths = np.array([len(record.samples) for record in used])
     # Few records are cut into stretches, so that there is something to hold out.
@@ -71,7 +76,7 @@ def learn_baseline(
     settings = Settings(used[0].rate, method, false_alarm_rate, window, overlap, order, segment, bands, seed)
     stretches, origins, losses = [], [], []
     for origin, (record, most) in enumerate(zip(used, cuts, strict=True)):
-        found, lost = _stretches(record, int(most), settings, layout)
+        found, lost = _stretches(record, int(most), settings, layout, values[origin])
         stretches += found
         origins += [origin] * len(found)
         losses += lost
@@ -83,12 +88,23 @@ def learn_baseline(
         )
     _check_distinct(stretches, [used[origin].source for origin in origins])
     notes += losses
-    if len(set(origins)) < ENOUGH_RECORDS:
-        notes.append(
-            "So few records show little of how the sound structure varies from day to day. The threshold "
-            "is raised for that, but the false-alarm rate only holds in conditions like theirs."
-        )
-    return Baseline(settings, layout, HealthyStretches(tuple(stretches), tuple(origins)), tuple(notes))
+    baseline = Baseline(settings, layout, HealthyStretches(tuple(stretches), tuple(origins)), names)
+    baseline, remarks = vetted(baseline, [record.source for record in used])
+    return baseline.with_notes([*notes, *remarks])
+
+
+def _condition_values(
+    records: list[Record], conditions: Sequence[Conditions] | None
+) -> tuple[tuple[str, ...], list[Floats]]:
+    """The conditions' names, and their values for the records that are used."""
+    rows = [{}] * len(records) if conditions is None else conditions
+    if len(rows) != len(records):
+        raise RecordError(f"there are {len(records)} records and {len(rows)} sets of conditions. Give one for each.")
+    values = []
+    for index in evenly(len(records), MOST_RECORDS):
+        with concerning(records[index].source):
+            values.append(as_values(rows[index], tuple(rows[0])))
+    return tuple(rows[0]), values
 
 
 def _aligned(records: list[Record], pairs: Iterable[Sequence[str]] | None) -> tuple[list[Record], Layout, list[str]]:
@@ -111,18 +127,19 @@ def _aligned(records: list[Record], pairs: Iterable[Sequence[str]] | None) -> tu
     return [record.select(live) for record in used], layout, notes
 
 
-def _stretches(record: Record, most: int, settings: Settings, layout: Layout) -> tuple[list[Features], list[str]]:
+def _stretches(
+    record: Record, most: int, settings: Settings, layout: Layout, conditions: Floats
+) -> tuple[list[Features], list[str]]:
     """The record's usable stretches, and a sentence on each loss."""
     found, dropped, losses = [], 0, {}
     for samples in _cut(record.samples, most, settings):
         screening = screen(samples, settings)
-        dropped += screening.dropped
-        if screening.faults:
+        dropped += screening.dropped if screening else 0
+        if screening and screening.faults:
             faulty = listing(record.names[channel] for channel in screening.faults)
             losses[f"{record.source}: a stretch was left out, where {faulty} is constant or missing."] = True
-        elif len(screening.kept) >= FEWEST_WINDOWS:
-            features = extract(screening, settings, layout)
-            found += [features] if features.segments else []
+        elif features := extract(screening, settings, layout, conditions):
+            found.append(features)
     if dropped:
         losses[f"{record.source}: {dropped} windows with a gap or no movement were dropped."] = True
     if not found:

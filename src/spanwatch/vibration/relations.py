@@ -5,7 +5,7 @@ relation is set by the stiffness and mass there, so damage breaks it locally. Wi
 an AR model, which feels a change anywhere. docs/method.md gives the reason for each step.
 
 A filter is the vector (1, −coefficients) that turns the lagged members of a neighbourhood into the
-residual. The sensor itself is the first member.
+residual. The sensor itself is the first member. Arrays begin with an axis over neighbourhoods.
 """
 
 from dataclasses import dataclass
@@ -23,76 +23,95 @@ _RIDGE = 1e-11  # Keeps copied channels and noise-free simulations solvable.
 
 
 @dataclass(frozen=True, eq=False)
-class Relations:
-    """The healthy filters, and the ways in which harmless change moves them."""
+class Refit:
+    """A stretch's lagged covariances, its own best filters, and the power that those leave."""
 
-    filters: Floats  # neighbourhoods × members × lags
-    harmless: Floats  # neighbourhoods × directions × members × lags
+    covariances: Floats
+    filters: Floats
+    power: Floats
+
+    @classmethod
+    def of(cls, spectra: Spectra, order: int) -> Self:
+        covariances = covariance_matrix(spectra, order)
+        filters = _regress(covariances)
+        floor = _RIDGE * np.einsum("ni,nii->n", filters**2, covariances)
+        return cls(covariances, filters, _products(filters[:, None], covariances)[:, 0, 0] + floor)
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """The healthy filters, and the ways in which harmless change moves each of them by itself."""
+
+    pooled: Refit
+    harmless: Floats  # neighbourhoods × directions × (members × lags)
+    members: int
 
     @classmethod
     def learn(cls, spectra: Spectra, order: int) -> Self:
-        count, members, _, frequencies = spectra.shape
-        covariances = covariance_matrix(spectra, order)
-        angles = np.linspace(0, np.pi, frequencies)
+        members, frequencies = spectra.shape[2:]
+        pooled, angles = Refit.of(spectra, order), np.linspace(0, np.pi, frequencies)
         floors = np.einsum("niif->nif", spectra.real).min(axis=-1)[..., None, None] * np.eye(members)[..., None]
         white = covariance_matrix(floors + 0 * angles, order)
         drift = covariance_matrix(floors * _DRIFT / (_DRIFT_CORNER**2 + angles**2), order)
 
         def coloured(term: int) -> Floats:
-            return covariance_matrix(spectra * np.exp(np.cos(term * angles) / 2), order)
+            return covariance_matrix(spectra * np.exp(np.cos(term * angles) / 2), order) - pooled.covariances
 
         # In order of importance: a filter with few coefficients can spare few directions.
-        variants = [covariances, covariances + white, coloured(1), covariances + 8 * white, covariances + drift]
-        variants += [coloured(2), covariances - white / 2, coloured(3)]
-        variants = variants[: 1 + members * order // _COEFFICIENTS_PER_DIRECTION]
-        filters = np.stack([_regress(variant)[0] for variant in variants], axis=1)
-        filters = filters.reshape(count, len(variants), members, order + 1)
-        return cls(filters[:, 0], filters[:, 1:] - filters[:, :1])
+        additions = [white, coloured(1), 8 * white, drift, coloured(2), -white / 2, coloured(3)]
+        additions += [3 * white * only for only in np.eye(members).repeat(order + 1, axis=1)[1:]]
+        moved = [
+            _regress(pooled.covariances + added)
+            for added in additions[: members * order // _COEFFICIENTS_PER_DIRECTION]
+        ]
+        return cls(pooled, np.stack([pooled.filters, *moved], axis=1)[:, 1:] - pooled.filters[:, None], members)
 
-    def change(self, spectra: Spectra) -> Floats:
-        """The residual power that only a full refit removes, over the power that the refit leaves.
-
-        Before that, each member may take a new gain, and the filter may move in the harmless directions.
-        """
-        count, members, lags = self.filters.shape
-        covariances = covariance_matrix(spectra, lags - 1)
-        harmless = (self.harmless * self._gains(covariances)[:, None, :, None]).reshape(
-            count, len(self.harmless[0]), members * lags
-        )
-        allowed = np.concatenate([self._per_member, harmless], axis=1)
-        filters = (_regress(allowed @ covariances @ allowed.mT)[0][:, None] @ allowed)[:, 0]
-        return np.maximum(_power(filters, covariances) / _regress(covariances)[1] - 1, 0)
-
-    def gains(self, spectra: Spectra) -> Floats:
+    def gains(self, covariances: Floats) -> Floats:
         """neighbourhoods × members: the factors on the members with which the filters fit best."""
-        return self._gains(covariance_matrix(spectra, self.filters.shape[2] - 1))
+        return _regress(_products(self._per_member, covariances))
 
-    def _gains(self, covariances: Floats) -> Floats:
-        return _regress(self._per_member @ covariances @ self._per_member.mT)[0]
+    def misfit(self, refit: Refit, shared: Floats) -> Floats:
+        """Q such that, for v = (1, amounts of the `shared` directions), vᵀ Q v is the residual over the refit's.
+
+        That is after each member has taken a new gain, and the filter has moved in its harmless directions.
+        """
+        gains = self.gains(refit.covariances).repeat(self.pooled.filters.shape[1] // self.members, axis=1)[:, None]
+        fixed = np.concatenate([self._per_member[:, :1], shared * gains], axis=1)
+        return self._after_harmless(fixed, self.harmless * gains, refit)
+
+    def likeness(self, moves: Floats) -> Floats:
+        """moves × moves: products of moves of the filters, as they alter the residuals, less all that is harmless."""
+        products: Floats = self._after_harmless(moves, self.harmless, self.pooled).sum(axis=0)
+        return products
+
+    def _after_harmless(self, filters: Floats, harmless: Floats, refit: Refit) -> Floats:
+        count = filters.shape[1]
+        products = _products(np.concatenate([filters, self._per_member[:, 1:], harmless], axis=1), refit.covariances)
+        absorbed = products[:, :count, count:] @ _solve(products[:, count:, count:], products[:, count:, :count])
+        left: Floats = (products[:, :count, :count] - absorbed) / refit.power[:, None, None]
+        return left
 
     @cached_property
     def _per_member(self) -> Floats:
         """Each filter as one filter per member, which is zero on the others."""
-        count, members, _ = self.filters.shape
-        return (np.eye(members)[..., None] * self.filters[:, None]).reshape(count, members, -1)
+        masks = np.eye(self.members).repeat(self.pooled.filters.shape[1] // self.members, axis=1)
+        split: Floats = masks * self.pooled.filters[:, None]
+        return split
 
 
-def residual_power(spectra: Spectra, order: int) -> Floats:
-    """What the best filter of this order leaves in each neighbourhood."""
-    return _regress(covariance_matrix(spectra, order))[1]
-
-
-def _regress(covariances: Floats) -> tuple[Floats, Floats]:
-    """The filters that regress the first variable on the others, and the power that they leave."""
-    regressors = covariances[:, 1:, 1:].copy()
-    diagonal = np.einsum("nii->ni", regressors)
-    diagonal += _RIDGE * diagonal + np.finfo(float).tiny
+def _regress(covariances: Floats) -> Floats:
+    """The filters that regress the first variable on the others."""
     filters = np.ones(covariances.shape[:2])
-    filters[:, 1:] = -np.linalg.solve(regressors, covariances[:, 1:, :1])[..., 0]
-    return filters, _power(filters, covariances)
+    filters[:, 1:] = -_solve(covariances[:, 1:, 1:], covariances[:, 1:, :1])[..., 0]
+    return filters
 
 
-def _power(filters: Floats, covariances: Floats) -> Floats:
-    floor = _RIDGE * np.einsum("ni,nii->n", filters**2, covariances)
-    power: Floats = (filters[:, None] @ covariances @ filters[..., None])[:, 0, 0] + floor
-    return power
+def _solve(products: Floats, targets: Floats) -> Floats:
+    steadied = products.copy()
+    diagonal = np.einsum("nii->ni", steadied)
+    diagonal += _RIDGE * np.abs(diagonal) + np.finfo(float).tiny
+    return np.linalg.solve(steadied, targets)
+
+
+def _products(filters: Floats, covariances: Floats) -> Floats:
+    return filters @ covariances @ filters.mT

@@ -1,15 +1,18 @@
-"""Which sensors and windows of a record can be used."""
+"""Which sensors, windows and segments of a stretch can be used."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from spanwatch.numerics.ar import ARFit, fit_ar
-from spanwatch.record import Floats, Integers, Mask
+from spanwatch.numerics.survey import survey
+from spanwatch.record import Floats, Integers
 from spanwatch.vibration.dropouts import mark_dropouts
 from spanwatch.vibration.settings import Settings
 
 _SILENT_AT_END = 3  # windows
+_QUIET = 0.003  # of the loudest segment's energy: the pause between two hammer blows
+_LOUD = 2.0  # times the median energy. Louder segments are scaled down, so that no one lorry decides.
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,35 +20,46 @@ class Screening:
     samples: Floats  # with dropouts marked as gaps
     fit: ARFit
     faults: dict[int, str]  # by channel
-    kept: Integers  # the windows in which every sensor without a fault has data
+    kept: Integers  # the windows in which the structure moves and every sensor without a fault has data
+    dropped: int  # windows with a gap
+    weights: Floats  # of the segments; zero where there is a gap or quiet
+    segments: float  # how many equally loud segments those are worth
+    clipped: Floats  # per channel, the share of samples that pile up at its extremes
+    spikes: Floats  # per channel and sample
 
-    @property
-    def dropped(self) -> int:
-        return len(self.fit.usable.T) - len(self.kept)
 
-
-def screen(samples: Floats, settings: Settings) -> Screening:
+def screen(samples: Floats, settings: Settings) -> Screening | None:
     """A sensor is at fault if it gives under half the windows of the best one, or stops before the others.
 
-    Lesser gaps only cost windows.
+    Lesser gaps only cost windows. There is no result for a stretch shorter than a window or a segment.
     """
-    channels = samples.shape[1]
-    if len(samples) < settings.window:
-        return Screening(samples, ARFit(np.empty((channels, 0, 0)), np.empty((channels, 0))), {}, np.arange(0))
-    marked = mark_dropouts(samples)
-    fit = fit_ar(marked, settings.order, settings.window, settings.overlap)
+    if len(samples) < max(settings.window, settings.segment):
+        return None
+    marked, step = mark_dropouts(samples), settings.segment // 2
+    fit, steps = fit_ar(marked, settings.order, settings.window, settings.overlap), survey(marked, step)
     counts = fit.usable.sum(axis=1)
     stopped = ~fit.usable[:, -_SILENT_AT_END:].any(axis=1) & np.isnan(marked[-1])
     faulty = (2 * counts < max(counts.max(), 1)) | (stopped & ~stopped.all())
-    faults = {int(channel): _fault(samples[:, channel]) for channel in np.flatnonzero(faulty)}
-    return Screening(marked, fit, faults, np.flatnonzero(fit.usable[~faulty].all(axis=0) & ~faulty.all()))
+    whole = fit.usable[~faulty].all(axis=0) & ~faulty.all()
 
-
-def noise_only(healthy_variance: Floats, variance: Floats, settings: Settings) -> Mask:
-    """Sensors whose AR models once predicted most of the signal, and now predict next to nothing."""
-    chance = settings.order / (settings.window - settings.order)
-    lost: Mask = (healthy_variance < 0.5) & (variance > 0.95 - 1.5 * chance)
-    return lost
+    energy = _common_energy((steps.energy[:, 1:] + steps.energy[:, :-1])[~faulty])
+    active = energy > _QUIET * energy.max()
+    counted = np.minimum(energy, _LOUD * np.median(energy[active])) * active if active.any() else energy
+    middles = np.arange(len(whole)) * settings.windows.step + settings.window // 2
+    quiet = ((energy > 0) & ~active).take((middles - step // 2) // step, mode="clip")
+    return Screening(
+        samples=marked,
+        fit=fit,
+        faults={int(c): "dead" if np.isfinite(samples[:, c]).all() else "gaps" for c in np.flatnonzero(faulty)},
+        kept=np.flatnonzero(whole & ~quiet),
+        dropped=int(np.sum(~whole)),
+        weights=counted / np.where(active, energy, 1),
+        segments=float(counted.sum() ** 2 / np.sum(counted**2)) if active.any() else 0.0,
+        clipped=np.array(
+            [_piled_up(v) if tied else 0.0 for v, tied in zip(marked.T, steps.ties.max(axis=1) > 0, strict=True)]
+        ),
+        spikes=steps.spikes.sum(axis=1) / len(samples),
+    )
 
 
 def silent(values: Floats) -> bool:
@@ -54,5 +68,22 @@ def silent(values: Floats) -> bool:
     return not any(np.unique(part[np.isfinite(part)]).size > 1 for part in parts)
 
 
-def _fault(values: Floats) -> str:
-    return "dead" if np.isfinite(values).all() else "gaps"
+def _common_energy(energy: Floats) -> Floats:
+    """Per segment: the lower median over sensors, each on its own scale. Zero if any has a gap or stands still."""
+    whole = (energy > 0).all(axis=0) & bool(len(energy))
+    common = np.zeros(energy.shape[1])
+    if whole.any():
+        relative = energy[:, whole] / energy[:, whole].mean(axis=1, keepdims=True)
+        common[whole] = np.quantile(relative, 0.5, axis=0, method="lower")
+    return common
+
+
+def _piled_up(values: Floats) -> float:
+    """Quantised samples thin out towards the extremes. Clipped ones do the opposite."""
+    values, piled = values[np.isfinite(values)], 0
+    for side in (values, -values):
+        at_limit = side == side.max(initial=-np.inf)
+        inside = side[~at_limit]
+        if at_limit.sum() > 3 * np.sum(inside == inside.max(initial=-np.inf)) + 1:
+            piled += int(at_limit.sum())
+    return piled / max(1, len(values))

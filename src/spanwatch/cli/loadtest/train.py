@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import spanwatch
-from spanwatch.cli.loadtest.options import Model
+from spanwatch.cli.model_options import Model
 from spanwatch.cli.options import Json, Seed, check_output
 from spanwatch.cli.output import progress, say, say_json, say_notes, say_table, stopping_on_bad_input
 from spanwatch.errors import SettingError, concerning, listing

@@ -1,0 +1,86 @@
+"""Mass, modes, and the accelerations that gauges feel under loads that vary in time."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import scipy.fft
+import scipy.linalg
+import scipy.sparse
+
+from spanwatch.errors import ModelError
+from spanwatch.numerics.spectra import Spectra
+from spanwatch.record import Floats
+from spanwatch.structure.assembly import Assembly
+from spanwatch.structure.freedoms import Rows
+
+MOST_FREEDOMS = 6000
+_STATIC_ABOVE = 3.0  # times the sampling rate. Such a mode follows the load to within 3%, even at half the rate.
+
+
+def mass_matrix(assembly: Assembly) -> Floats:
+    """The members' consistent mass, and the masses at nodes."""
+    structure, freedoms = assembly.structure, assembly.freedoms
+    points, weights = np.polynomial.legendre.leggauss(4)  # Exact for products of cubic shapes.
+    blocks: list[Rows] = [
+        (np.sqrt(mass) * np.eye(3, 6), freedoms.of_node(node)) for node, mass in structure.masses.items()
+    ]
+    for name, member in structure.members.items():
+        beam, section = freedoms.beams[name], structure.sections[member.section]
+        density = structure.materials[member.material].density
+        if density is None:
+            raise ModelError(f"materials.{member.material}: dynamics needs its `density`. Add it.")
+        polar = bool(beam.torsional) * ((section.Iy or section.I or 0) + (section.Iz or section.I or 0))
+        for fraction, weight in zip((points + 1) / 2, weights / 2, strict=True):
+            twist = (1 - fraction) * np.eye(12)[3] + fraction * np.eye(12)[9]
+            rows = np.vstack([np.sqrt(section.A) * beam.shapes(fraction), np.sqrt(polar) * twist])
+            blocks.append(freedoms.of_member(name, np.sqrt(density * beam.length * weight) * rows))
+    roots = freedoms.matrix(blocks)
+    mass: Floats = (roots.T @ roots).toarray()
+    return mass
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """Lowest first, and of unit stiffness. That also serves freedoms with no mass, whose period is zero."""
+
+    periods: Floats  # in seconds
+    shapes: Floats  # freedoms × modes
+
+    @classmethod
+    def of(cls, assembly: Assembly, factors: Floats | None = None) -> Self:
+        if len(assembly.freedoms) > MOST_FREEDOMS:
+            raise ModelError(
+                f"the model has {len(assembly.freedoms)} degrees of freedom, and the limit for dynamics is "
+                f"{MOST_FREEDOMS}. Use fewer members."
+            )
+        inverse_squares, shapes = scipy.linalg.eigh(mass_matrix(assembly), assembly.stiffness(factors).toarray())
+        return cls(2 * np.pi * np.sqrt(np.maximum(inverse_squares[::-1], 0)), shapes[:, ::-1])
+
+    def stiffened(self, factor: float) -> Self:
+        """The modes with every stiffness times this factor."""
+        return replace(self, periods=self.periods / np.sqrt(factor), shapes=self.shapes / np.sqrt(factor))
+
+    def accelerations(
+        self, gauges: scipy.sparse.csr_array, patterns: Floats, histories: Floats, rate: float, damping: float
+    ) -> Floats:
+        """samples × gauges, for the load patterns (freedoms × n) times their histories (n × samples).
+
+        Each mode's exact transfer function multiplies the load's spectrum, so nothing aliases and there is no
+        time step. The load is taken to repeat: end it with enough quiet, or discard the start.
+        """
+        length = histories.shape[1]
+        frequencies = scipy.fft.rfftfreq(length, 1 / rate)
+        felt, driven, spectra = gauges @ self.shapes, self.shapes.T @ patterns, scipy.fft.rfft(histories)
+        dynamic = self.periods * rate * _STATIC_ABOVE > 1
+        motion = _times(felt[:, ~dynamic] @ driven[~dynamic], spectra)
+        for modes in np.array_split(np.flatnonzero(dynamic), 1 + dynamic.sum() * length // 2_000_000):
+            ratios = self.periods[modes, None] * frequencies
+            motion += _times(felt[:, modes], _times(driven[modes], spectra) / (1 - ratios**2 + 2j * damping * ratios))
+        response: Floats = scipy.fft.irfft(-((2 * np.pi * frequencies) ** 2) * motion, length).T
+        return response
+
+
+def _times(matrix: Floats, spectra: Spectra) -> Spectra:
+    """A real matrix times a complex one, at half the cost of making both complex."""
+    return (matrix @ spectra.view(np.float64)).view(np.complex128)

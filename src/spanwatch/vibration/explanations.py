@@ -1,0 +1,82 @@
+"""Before a change is called damage: would something else explain it?"""
+
+from itertools import combinations
+
+import numpy as np
+
+from spanwatch.record import Floats
+from spanwatch.vibration.baseline import Baseline
+from spanwatch.vibration.features import FEWEST_WINDOWS, Features, extract
+from spanwatch.vibration.findings import Evidence
+from spanwatch.vibration.screening import screen
+
+_LEFT_OVER = 0.25  # An explanation must remove all but this share of the change.
+_SWAP_CANDIDATES = 6
+_SWAP_SEGMENTS = 40
+GROSS = 0.3  # in severity
+_SHIFTS = np.exp(np.linspace(-0.2, 0.2, 161))
+
+
+def exchanged(samples: Floats, first: int, second: int) -> Floats:
+    order = np.arange(samples.shape[1])
+    order[[first, second]] = second, first
+    return samples.take(order, axis=1)
+
+
+def swapped_pair(
+    baseline: Baseline, without: frozenset[int], samples: Floats, conditions: Floats
+) -> tuple[int, int] | None:
+    """The two sensors whose exchange removes a gross change, judged on the start of the record."""
+    settings, detector = baseline.settings, baseline.detector(without)
+    excerpt = samples[: max(_SWAP_SEGMENTS * settings.segment, FEWEST_WINDOWS * settings.window)]
+
+    def changes(first: int, second: int) -> Floats:
+        features = extract(screen(exchanged(excerpt, first, second), settings), settings, baseline.layout, conditions)
+        enough = features and features.segments >= detector.fewest_segments
+        return detector.weigh(features).changes if features and enough else np.full(samples.shape[1], np.inf)
+
+    as_wired = changes(0, 0)
+    candidates = sorted(set(np.argsort(-as_wired)[:_SWAP_CANDIDATES].tolist()) - without)
+    left = {pair: changes(*pair).sum() for pair in combinations(candidates, 2)}
+    best = min(left, key=lambda pair: left[pair], default=None)
+    return best if best and left[best] < _LEFT_OVER * as_wired.sum() < np.inf else None
+
+
+def odd_sensor(baseline: Baseline, without: frozenset[int], record: Features, evidence: Evidence) -> dict[int, str]:
+    """The sensor without which nothing has changed, and its fault, if there is one.
+
+    Slight damage, or damage by the last sensor, can also vanish with one sensor. So the sensor must
+    look suspect itself, or else have neighbours on both sides and a gross change.
+    """
+    neighbours, suspects = baseline.layout.without(without).neighbours, baseline.sensor_checks.suspicions(record)
+    most_changed = np.argsort(-evidence.changes).tolist()
+    inner = [sensor for sensor in most_changed[:3] if evidence.severity >= GROSS and len(neighbours[sensor]) > 1]
+    for sensor in [s for s in most_changed if s in suspects][:2] + inner if len(neighbours) - len(without) >= 3 else ():
+        detector = baseline.detector(without | {sensor})
+        rest = detector.weigh(record) if record.segments >= detector.fewest_segments else evidence
+        if rest.score < rest.threshold and (sensor in suspects or rest.severity < _LEFT_OVER * evidence.severity):
+            return {sensor: suspects.get(sensor, "unlike its neighbours")}
+    return {}
+
+
+def uniform_shift(baseline: Baseline, without: frozenset[int], record: Features, evidence: Evidence) -> float | None:
+    """The share by which all frequencies have moved together, if that is all that has happened."""
+    sensors = [sensor for sensor in range(len(baseline.names)) if sensor not in without]
+    lines = baseline.settings.band_lines[-1]
+    before, after = (np.log(each.spectra[sensors, 1:lines].real) for each in (baseline.healthy.longest_record, record))
+
+    def mismatch(factor: float) -> float:
+        sources = np.arange(1, lines)
+        moved: Floats = np.array([np.interp(sources * factor, sources, spectrum) for spectrum in after])
+        return float(np.abs(np.diff((moved - before)[:, : int(0.75 * lines)])).mean())
+
+    # The baseline's record is only one of many, so this is a start, and the detector has the last word.
+    start = min(_SHIFTS, key=mismatch)
+    trials = {
+        f: baseline.detector(without).weigh(record.with_frequencies_scaled(1 / f)) for f in start * _SHIFTS[78:83]
+    }
+    factor, rest = min(trials.items(), key=lambda trial: trial[1].score)
+    explained = (
+        rest.changes.max() < _LEFT_OVER * evidence.changes.max() if evidence.placed else rest.score < rest.threshold
+    )
+    return float(factor - 1) if explained and abs(factor - 1) > 0.003 else None

@@ -1,0 +1,76 @@
+"""How healthy records vary: the patterns in which weather and traffic move all the filters together.
+
+At one sensor, a cold morning looks much like a stiffer member. But it moves every sensor by one
+common amount, which all of them together pin down. What is left at a few sensors is damage.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spanwatch.record import Floats, Mask
+from spanwatch.vibration.healthy import ENOUGH_RECORDS, HealthyStretches
+from spanwatch.vibration.neighbourhoods import Neighbourhoods
+from spanwatch.vibration.relations import Refit
+
+_MOST_PATTERNS = 12
+_RECORDS_PER_TERM = 4
+_ABOVE_CHANCE = 2.0  # times the median variance
+_REWEIGHTINGS = 3
+
+
+class Variation:
+    """Learned from the stretches that are not `held_out`.
+
+    Measured conditions predict some patterns. The neighbour regressions may take any amount of the
+    others, so it falls to the AR models to notice a change that is everywhere.
+    """
+
+    def __init__(self, groups: Sequence[Neighbourhoods], healthy: HealthyStretches, held_out: Mask) -> None:
+        used = healthy.where(~held_out)
+        self._groups, self._relations = groups, [group.relations(held_out) for group in groups]
+        moves = [
+            group.healthy_filters[:, ~held_out] - relations.pooled.filters[:, None]
+            for group, relations in zip(groups, self._relations, strict=True)
+        ]
+        conditions = np.array([stretch.conditions for stretch in used.stretches])
+        self._centre, self._scale = conditions.mean(axis=0), conditions.std(axis=0) + np.finfo(float).tiny
+        self._terms = min(2 * conditions.shape[1], used.records // _RECORDS_PER_TERM)
+        design = np.array([self._design(row) for row in conditions])
+        fitted = np.linalg.pinv(design, rtol=1e-2)
+        unexplained = np.eye(len(design)) - design @ fitted
+
+        patterns = np.empty((0, len(design)))
+        if used.records >= ENOUGH_RECORDS - 1 and any(group.linked for group in groups):
+            # Short stretches stray further by chance, and must not pass for patterns.
+            rest = np.sqrt([stretch.segments for stretch in used.stretches])[:, None] * unexplained
+            linked = (
+                r.likeness(rest @ move) for g, r, move in zip(groups, self._relations, moves, strict=True) if g.linked
+            )
+            variances, mixtures = np.linalg.eigh(sum(linked, start=np.zeros(1)))
+            count = min(
+                _MOST_PATTERNS, used.records // 3, int(np.sum(variances > _ABOVE_CHANCE * np.median(variances)))
+            )
+            patterns = mixtures.T[::-1][:count] @ rest
+        self._shared = [
+            np.vstack([fitted, patterns if group.linked else 0 * patterns]) @ move
+            for group, move in zip(groups, moves, strict=True)
+        ]
+
+    def change(self, refits: Sequence[Refit], conditions: Floats) -> Floats:
+        """Per regression: the residual power that only a full refit removes, over the power that it leaves."""
+        parts = zip(self._relations, refits, self._shared, strict=True)
+        misfit = np.concatenate([relations.misfit(refit, shared) for relations, refit, shared in parts])
+        known, amounts = 1 + self._terms, np.zeros(misfit.shape[1])
+        amounts[:known] = 1, *self._design(conditions)
+        change = np.maximum(misfit @ amounts @ amounts - 1, 0)
+        for _ in range(_REWEIGHTINGS if len(amounts) > known else 0):  # So that damaged sensors do not pull.
+            total = np.tensordot(1 / (change + np.median(change) + 1e-9), misfit, axes=1)
+            amounts[known:] = np.linalg.lstsq(total[known:, known:], -total[known:, :known] @ amounts[:known])[0]
+            change = np.maximum(misfit @ amounts @ amounts - 1, 0)
+        return change
+
+    def _design(self, conditions: Floats) -> Floats:
+        """The conditions and, where there are records enough, their squares. Each has a mean of zero."""
+        standard = (conditions - self._centre) / self._scale
+        return np.concatenate([standard, (standard**2 - 1) * (self._scale > 1e-300)])[: self._terms]

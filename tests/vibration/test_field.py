@@ -1,0 +1,137 @@
+"""Weather, traffic, hammers and bad sensors, on simulated records."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from spanwatch import Simulator, SpanwatchError, assess, learn_baseline, load_baseline, save_baseline
+from spanwatch.examples.building import building, building_record
+from spanwatch.examples.cable_stayed import D1, D2, cable_stayed_bridge
+from spanwatch.examples.faults import with_fault
+from spanwatch.examples.tunnel import JOINT, tunnel_ring
+
+TOWER = building(8)
+TEMPERATURES = np.random.default_rng(0).uniform(-5, 35, 30)
+
+
+def outdoors(seed, damage=None, temperature=None):
+    rng = np.random.default_rng(seed)
+    weather = {"damping": rng.uniform(0.015, 0.025), "snr": rng.uniform(20, 32), "amplitude": rng.uniform(0.3, 3)}
+    temperature = rng.uniform(-5, 35) if temperature is None else temperature
+    return Simulator(TOWER, damage).record(120, temperature=temperature, seed=seed, **weather)
+
+
+@pytest.fixture(scope="module")
+def year():
+    return [outdoors(100 + index, temperature=temperature) for index, temperature in enumerate(TEMPERATURES)]
+
+
+@pytest.fixture(scope="module")
+def weathered(year):
+    return learn_baseline(year)
+
+
+@pytest.fixture(scope="module")
+def thermometered(year):
+    return learn_baseline(year, conditions=[{"temperature": temperature} for temperature in TEMPERATURES])
+
+
+def test_weather_that_the_baseline_has_seen_is_healthy(weathered):
+    assert sum(assess(weathered, outdoors(seed)).verdict != "healthy" for seed in range(30)) <= 1
+    assert weathered.summary()["held_out_alarms"] <= 1
+    assert "too few to confirm a false-alarm rate of 0.01" in weathered.notes[-1]
+
+
+@pytest.mark.parametrize("storey", range(2, 9))
+def test_a_tenth_lost_is_placed_in_any_weather(weathered, storey):
+    found = assess(weathered, outdoors(storey, {f"storey{storey}": 0.1}))
+    assert (found.verdict, found.locations[0].between) == ("damaged", (f"floor{storey - 1}", f"floor{storey}"))
+
+
+def test_two_places_are_listed_before_their_shoulders(weathered):
+    found = assess(weathered, outdoors(1, {"storey3": 0.4, "storey7": 0.2}))
+    assert [place.between for place in found.locations if place.distinct] == [
+        ("floor2", "floor3"),
+        ("floor6", "floor7"),
+    ]
+    assert "floor2 and floor3, and between floor6 and floor7" in found.reason
+
+
+def test_ice_is_inconclusive_but_a_large_even_loss_is_damage(weathered):
+    found = assess(weathered, outdoors(2, temperature=-90))
+    assert found.verdict == "inconclusive"
+    assert "risen" in found.reason
+    assert assess(weathered, outdoors(2, dict.fromkeys(TOWER.members, 0.25))).verdict == "damaged"
+
+
+def test_an_unseen_temperature_is_inconclusive(thermometered):
+    found = assess(thermometered, outdoors(3, temperature=-20), conditions={"Temperature": -20})
+    assert found.verdict == "inconclusive"
+    assert "temperature is -20" in found.reason
+
+
+def test_a_thermometer_shows_an_even_loss_that_weather_would_hide(weathered, thermometered, tmp_path):
+    save_baseline(thermometered, tmp_path / "baseline")
+    loaded, cold = load_baseline(tmp_path / "baseline"), {"temperature": 0.0}
+    sound, softened = outdoors(4, temperature=0), outdoors(4, dict.fromkeys(TOWER.members, 0.04), temperature=0)
+    assert [assess(loaded, record, conditions=cold).verdict for record in (sound, softened)] == ["healthy", "damaged"]
+    assert assess(weathered, softened).verdict == "healthy"
+    assert "No temperature was given" in assess(loaded, sound).notes[-1]
+    with pytest.raises(SpanwatchError, match="no temperature"):
+        assess(loaded, sound, conditions={"temperature": np.nan})
+
+
+def test_a_damaged_record_in_the_baseline_is_left_out_by_name(year):
+    learned = learn_baseline([*year[:10], outdoors(777, {"storey4": 0.4}), *year[10:]])
+    assert "grossly unlike the other records: simulated record 777." in learned.notes[0]
+    assert assess(learned, outdoors(5, {"storey4": 0.1})).verdict == "damaged"
+
+
+@pytest.mark.parametrize("sensor", ["floor1", "floor5"])
+@pytest.mark.parametrize(
+    ("fault", "name"),
+    [
+        ("dead", "dead"),
+        ("noise", "noise only"),
+        ("clipped", "clipped"),
+        ("spikes", "spikes"),
+        ("reversed", "reversed"),
+        ("hum", "hum"),
+        ("swapped", "swapped"),
+    ],
+)
+def test_a_faulty_sensor_is_named_and_damage_elsewhere_is_still_placed(weathered, sensor, fault, name):
+    found = assess(weathered, with_fault(outdoors(6), sensor, fault))
+    assert found.verdict == "sensor_fault"
+    assert [each.fault for each in found.faulty_sensors] == [name] * (1 + (fault == "swapped"))
+    assert found.faulty_sensors[0].name == sensor
+    found = assess(weathered, with_fault(outdoors(7, {"storey8": 0.2}), sensor, fault))
+    assert (found.verdict, found.locations[0].between) == ("damaged", ("floor7", "floor8"))
+
+
+@pytest.mark.parametrize("floor", range(1, 7))
+def test_gain_and_a_wandering_zero_are_never_damage(baseline, floor):
+    record, sensor = building_record(seed=floor), f"floor{floor}"
+    assert assess(baseline, with_fault(record, sensor, "gain")).verdict == "healthy"
+    assert assess(baseline, with_fault(record, sensor, "drift", floor)).verdict in ("healthy", "sensor_fault")
+
+
+def test_quiet_between_hammer_blows_does_not_decide():
+    sound, loose = (Simulator(tunnel_ring(), damage, case="hammer") for damage in ({}, {JOINT: 0.2}))
+    baseline = learn_baseline(sound.record(12, 1000, load="hammer", seed=seed) for seed in range(8))
+    for state, verdict in ((sound, "healthy"), (loose, "damaged")):
+        blows = state.record(12, 1000, load="hammer", seed=20)
+        quiet = np.random.default_rng(0).normal(size=(60_000, 4)) * blows.samples.std(axis=0) / 20
+        assert assess(baseline, blows).verdict == verdict
+        assert assess(baseline, replace(blows, samples=np.vstack([quiet, blows.samples]))).verdict == verdict
+
+
+def test_the_bridge_shows_a_twentieth_lost_at_both_of_the_papers_places():
+    bridge = cable_stayed_bridge()
+    sound = Simulator(bridge, case="midspan")
+    baseline = learn_baseline(sound.record(50, seed=seed) for seed in range(20))
+    assert assess(baseline, sound.record(50, seed=20)).verdict == "healthy"
+    for member, pair in ((D1, ("P8", "P9")), (D2, ("P14", "P15"))):
+        found = assess(baseline, Simulator(bridge, {member: 0.05}, case="midspan").record(50, seed=21))
+        assert (found.verdict, found.locations[0].between) == ("damaged", pair)
