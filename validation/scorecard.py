@@ -19,7 +19,7 @@ from spanwatch.examples.cable_stayed import cable_stayed_bridge, deck_member
 from spanwatch.examples.faults import FAULTS, with_fault
 from spanwatch.examples.tunnel import JOINT, LOOSENING, tunnel_ring
 
-FIRST_SEED = 5_000_000  # The defaults were tuned on seeds below a million, and not on the girder.
+FIRST_SEED = 5_000_000  # The defaults were tuned on seeds below a million.
 BASELINES, SOUND, DAMAGED = 3, 50, 12  # The last two are per baseline.
 
 
@@ -121,84 +121,83 @@ def judged(baseline, record):
 
 def share(hits, total):
     interval = scipy.stats.binomtest(hits, total).proportion_ci(method="wilson")
-    return f"{hits / total:.0%} ({interval.low:.0%}–{interval.high:.0%})"
+    return f"{hits / total:.0%} ({interval.low:.0%} to {interval.high:.0%})"
 
 
-def run(name, setting):
-    seeds, rng, tally = count(FIRST_SEED), np.random.default_rng(FIRST_SEED), Counter()
-    sound, pairs = spanwatch.Simulator(setting.structure, case=setting.case), len(setting.structure.gauges) - 1
+class Study:
+    def __init__(self, setting):
+        self.setting, self.tally, self.methods = setting, Counter(), {}
+        self.seeds, self.rng = count(FIRST_SEED), np.random.default_rng(FIRST_SEED)
+        self.pairs = len(setting.structure.gauges) - 1
+        self.sound = spanwatch.Simulator(setting.structure, case=setting.case)
+        for _ in range(BASELINES):
+            self.learn()
+            for index in range(SOUND):
+                self.try_sound(index)
+            for _ in range(DAMAGED):
+                self.try_damaged(*setting.places[self.rng.integers(len(setting.places))])
 
-    def record(state):
-        return state.record(**setting.record, **setting.conditions(rng), seed=next(seeds))
+    def record(self, damage=None):
+        setting = self.setting
+        state = spanwatch.Simulator(setting.structure, damage, case=setting.case) if damage else self.sound
+        return state.record(**setting.record, **setting.conditions(self.rng), seed=next(self.seeds))
 
-    def damaged(damage):
-        return record(spanwatch.Simulator(setting.structure, damage, case=setting.case))
+    def learn(self):
+        records = [self.record() for _ in range(self.setting.baseline_records)]
+        self.baseline = spanwatch.learn_baseline(records)
+        fuzzy = replace(self.baseline, settings=replace(self.baseline.settings, method="fuzzy"))
+        self.methods = {"default": partial(judged, self.baseline), "fuzzy": partial(judged, fuzzy)}
+        self.methods["Mahalanobis"] = Mahalanobis(records).judge
 
-    for _ in range(BASELINES):
-        records = [record(sound) for _ in range(setting.baseline_records)]
-        default = spanwatch.learn_baseline(records)
-        fuzzy = replace(default, settings=replace(default.settings, method="fuzzy"))
-        methods = {
-            "default": partial(judged, default),
-            "fuzzy": partial(judged, fuzzy),
-            "Mahalanobis": Mahalanobis(records).judge,
-        }
-        for index in range(SOUND):
-            new = record(sound)
-            for method, judge in methods.items():
-                tally[0, method, "found"] += judge(new)[0] != "healthy"
-            if index < 2 * len(FAULTS):
-                fault, sensor = FAULTS[index % len(FAULTS)], str(rng.choice(new.names))
-                found = spanwatch.assess(default, with_fault(new, sensor, fault, index))
-                tally[fault, "damaged"] += found.verdict == "damaged"
-                tally[fault, "named"] += sensor in [each.name for each in found.faulty_sensors]
-        for _ in range(DAMAGED):
-            member, pair = setting.places[rng.integers(len(setting.places))]
-            rising = []
-            for loss in setting.losses:
-                new = damaged({member: loss})
-                for method, judge in methods.items():
-                    verdict, place = judge(new)
-                    tally[loss, method, "found"] += verdict == "damaged"
-                    tally[loss, method, "placed"] += verdict == "damaged" and place == pair
-                rising += [spanwatch.assess(default, new).severity or 0] * (loss >= 0.1)
-                if loss == 0.2 and pairs > 6:
-                    far = [index for index in range(pairs) if abs(index - pair) > 2]
-                    tally["dead"] += judged(default, with_fault(new, new.names[rng.choice(far)], "dead"))[1] == pair
-                    other, other_pair = rng.permutation(
-                        np.array([p for p in setting.places if p[1] in far], dtype=object)
-                    )[0]
-                    listed = [
-                        place.between
-                        for place in spanwatch.assess(default, damaged({member: loss, other: loss})).locations[:2]
-                    ]
-                    tally["two"] += set(listed) == {default.layout.named_pairs[index] for index in (pair, other_pair)}
-            tally["rising"] += bool((np.diff(rising) > 0).all())
+    def try_sound(self, index):
+        new = self.record()
+        for method, judge in self.methods.items():
+            self.tally[0, method] += judge(new)[0] != "healthy"
+        if index < 2 * len(FAULTS):
+            fault, sensor = FAULTS[index % len(FAULTS)], str(self.rng.choice(new.names))
+            found = spanwatch.assess(self.baseline, with_fault(new, sensor, fault, index))
+            self.tally[fault, "damaged"] += found.verdict == "damaged"
+            self.tally[fault, "named"] += sensor in [each.name for each in found.faulty_sensors]
 
-    trials = BASELINES * DAMAGED
-    print(f"\n{name}: {BASELINES} baselines of {setting.baseline_records} records. Shares with 95% intervals.")
-    print("| Loss |", " | ".join(f"{method}: found | and placed" for method in methods), "|")
-    print("| none |", " | ".join(f"{share(tally[0, method, 'found'], BASELINES * SOUND)} |" for method in methods), "|")
-    for loss in setting.losses:
-        print(
-            f"| {100 * loss:g}% |",
-            " | ".join(share(tally[loss, m, what], trials) for m in methods for what in ("found", "placed")),
-            "|",
-        )
-    print(
-        f"False alarms {tally[0, 'default', 'found']}/{BASELINES * SOUND}. Severity rises at every step from 10% in {tally['rising']}/{trials}."
-    )
-    if pairs > 6:
-        print(
-            f"At 20%: placed with a sensor dead elsewhere {tally['dead']}/{trials}; two places both first {tally['two']}/{trials}."
-        )
-    print(
-        f"Of {2 * BASELINES} faults each, named / called damage:",
-        ", ".join(f"{f} {tally[f, 'named']}/{tally[f, 'damaged']}" for f in FAULTS),
-        flush=True,
-    )
+    def try_damaged(self, member, pair):
+        severities = []
+        for loss in self.setting.losses:
+            new = self.record({member: loss})
+            for method, judge in self.methods.items():
+                verdict, place = judge(new)
+                self.tally[loss, method, "found"] += verdict == "damaged"
+                self.tally[loss, method, "placed"] += verdict == "damaged" and place == pair
+            if loss >= 0.1:
+                severities.append(spanwatch.assess(self.baseline, new).severity or 0)
+            if loss == 0.2 and self.pairs > 6:
+                self.try_elsewhere(new, member, pair)
+        self.tally["rising"] += bool((np.diff(severities) > 0).all())
+
+    def try_elsewhere(self, new, member, pair):
+        """A dead sensor, and then a second loss, well away from the first."""
+        far = [place for place in self.setting.places if abs(place[1] - pair) > 2]
+        other, other_pair = far[self.rng.integers(len(far))]
+        self.tally["dead"] += judged(self.baseline, with_fault(new, new.names[other_pair], "dead"))[1] == pair
+        listed = spanwatch.assess(self.baseline, self.record({member: 0.2, other: 0.2})).locations[:2]
+        wanted = {self.baseline.layout.named_pairs[index] for index in (pair, other_pair)}
+        self.tally["two"] += {place.between for place in listed} == wanted
+
+    def show(self):
+        tally, methods, trials, sound = self.tally, self.methods, BASELINES * DAMAGED, BASELINES * SOUND
+        print("| Loss |", " | ".join(f"{method}: alarm | and placed" for method in methods), "|")
+        print("| none |", " | ".join(f"{share(tally[0, method], sound)} |" for method in methods), "|")
+        for loss in self.setting.losses:
+            shares = (share(tally[loss, method, what], trials) for method in methods for what in ("found", "placed"))
+            print(f"| {100 * loss:g}% |", " | ".join(shares), "|")
+        print(f"False alarms: {tally[0, 'default']}/{sound}.")
+        print(f"Severity rises at every step from 10%: {tally['rising']}/{trials}.")
+        if self.pairs > 6:
+            print(f"20% placed with a sensor dead: {tally['dead']}/{trials}. Two both first: {tally['two']}/{trials}.")
+        faults = ", ".join(f"{fault} {tally[fault, 'named']}/{tally[fault, 'damaged']}" for fault in FAULTS)
+        print(f"Of {2 * BASELINES} faults each, named/called damage: {faults}", flush=True)
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or SETTINGS:
-        run(chosen, SETTINGS[chosen])
+    for name in sys.argv[1:] or SETTINGS:
+        print(f"\n{name}: {BASELINES} baselines of {SETTINGS[name].baseline_records} records, with 95% intervals")
+        Study(SETTINGS[name]).show()

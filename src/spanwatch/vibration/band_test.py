@@ -11,15 +11,15 @@ from spanwatch.record import Floats, Integers
 from spanwatch.vibration.calibration import Expectation, Limits, excess
 from spanwatch.vibration.features import Features
 from spanwatch.vibration.findings import Evidence
-from spanwatch.vibration.healthy import ENOUGH_RECORDS, HealthyStretches
+from spanwatch.vibration.healthy import HealthyStretches
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.neighbourhoods import SAMPLES_PER_COEFFICIENT, Neighbourhoods
 from spanwatch.vibration.variation import Variation
 
 # Change allowed for the variation between runs that one record cannot show. It fades as records are added.
 UNSEEN_CHANGE = 0.03
+_UNSEEN_SHARE = 0.08
 _GROSS_SHIFT = 4 / 3  # of every frequency
-_FEWEST_FOR_MEDIAN = 6  # Damage moves two or three sensors, which must stay a minority.
 
 
 class BandTest:
@@ -51,6 +51,7 @@ class BandTest:
         self._linked_sensors = [members[0] for members in linked]
         self._pairs = np.array([[place[a], place[b]] for a, b in layout.pairs], dtype=int).reshape(-1, 2)
         self._coefficients = np.concatenate([group.coefficients for group in self._groups])
+        self._chance_terms = np.concatenate([group.chance_terms for group in self._groups])
         self._variation = Variation(self._groups, healthy, np.zeros(len(healthy.stretches), dtype=bool))
         changes, chances = np.empty((2, len(healthy.stretches), len(self._coefficients)))
         for held in healthy.folds():
@@ -94,6 +95,13 @@ class BandTest:
         return self._evidence(self._gross_change, segments).score > self.threshold
 
     @cached_property
+    def _unseen(self) -> Floats:
+        """A regression that hardly feels a gross change will not feel the variation between runs either."""
+        usual = UNSEEN_CHANGE * self._chance_terms / self._coefficients
+        unseen: Floats = np.minimum(usual, _UNSEEN_SHARE * self._gross_change) / self._healthy.records**1.5
+        return unseen
+
+    @cached_property
     def _gross_change(self) -> Floats:
         return self._change(self._healthy.longest_record.with_frequencies_scaled(_GROSS_SHIFT))
 
@@ -102,11 +110,11 @@ class BandTest:
 
     def _evidence(self, change: Floats, segments: float) -> Evidence:
         expected = self._expectation.of(self._chance(segments) + self._chance(self._healthy.segments))
-        families = self._families(excess(change, expected + UNSEEN_CHANGE / self._healthy.records))
+        families = self._families(excess(change, expected + self._unseen))
         overall, *local = (
             self.threshold + limits.margin(tests) for limits, tests in zip(self._limits, families, strict=True)
         )
-        scores = np.max(local, axis=0) if local else np.empty(0)
+        scores = local[0] if local else np.empty(0)
         nearest = self._pairs[scores.argmax()] if local else slice(self._alone)
         by_sensor = np.zeros(self._sensors)
         by_sensor[self._linked_sensors] = np.maximum(change - expected, 0)[self._alone :]
@@ -120,16 +128,13 @@ class BandTest:
         )
 
     def _families(self, excesses: Floats) -> list[Floats]:
-        """The tests, along the last axis: overall change, each pair, and each pair against the median."""
+        """The tests, along the last axis: overall change, and then each pair."""
         families = [excesses[..., : self._alone].mean(axis=-1, keepdims=True)]
-        linked = excesses[..., self._alone :]
         if len(self._pairs):
             families.append(excesses[..., self._pairs].mean(axis=-1))
-        if linked.shape[-1] >= _FEWEST_FOR_MEDIAN and self._healthy.records >= ENOUGH_RECORDS:
-            families.append(families[1] - np.median(linked, axis=-1, keepdims=True))
         return families
 
     def _chance(self, segments: float) -> Floats:
         """The change that sampling error alone brings to a fit to so many segments."""
-        chance: Floats = self._coefficients / (segments * self._samples_per_segment - self._coefficients)
+        chance: Floats = self._chance_terms / (segments * self._samples_per_segment - self._coefficients)
         return chance

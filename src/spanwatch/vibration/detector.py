@@ -14,6 +14,8 @@ from spanwatch.vibration.healthy import HealthyStretches
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.settings import Settings
 
+_CAUTION = 2  # Limits keep a rate on average over baselines. Aiming lower keeps it for most single ones.
+
 
 class Detector:
     """Calibrated on held-out healthy stretches, for the `sensors` in use and their `layout`."""
@@ -26,7 +28,7 @@ class Detector:
         layout: Layout,
         sensors: Sequence[int],
     ) -> None:
-        rate = settings.false_alarm_rate / len(settings.bands)
+        rate = settings.false_alarm_rate / _CAUTION / len(settings.bands)
         self._tests = [BandTest(healthy, lines, rate, measured_pairs, layout, sensors) for lines in settings.band_lines]
         self.threshold = self._tests[0].threshold  # All have the same: it follows from the counts of tests.
         self.fewest_segments = min(test.fewest_segments for test in self._tests)

@@ -8,7 +8,7 @@ from spanwatch.numerics.spectra import Spectra, covariance_matrix
 from spanwatch.record import Floats, Integers, Mask
 from spanwatch.vibration.features import Features
 from spanwatch.vibration.healthy import HealthyStretches
-from spanwatch.vibration.relations import Refit, Relations
+from spanwatch.vibration.relations import Refit, Relations, chance_terms
 
 SAMPLES_PER_COEFFICIENT = 4
 DRIFT_LINES = 2  # The lowest lines hold the sensors' drift, and are filled from the next one.
@@ -30,6 +30,7 @@ class Neighbourhoods:
         reference = _unit_power(self._local(healthy.longest_record))
         self.order = self._choose_order(reference)
         self.coefficients = np.full(len(members), len(members[0]) * (self.order + 1) - 1)
+        self.chance_terms = np.full(len(members), chance_terms(len(members[0]), self.order))
 
         # Records may differ in gain or unit, channel by channel. Added up as they are, they would blur.
         first_fit = Relations.learn(reference, self.order)

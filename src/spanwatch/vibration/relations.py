@@ -19,6 +19,8 @@ from spanwatch.record import Floats
 
 _DRIFT, _DRIFT_CORNER = 0.1, 0.02  # A random walk that meets the noise floor a tenth of the way up the band.
 _COEFFICIENTS_PER_DIRECTION = 4
+# Stiffness alters a relation smoothly over frequency, which is in its short lags. The rest is mostly chance.
+_SHORT_LAGS, _LONG_LAG_WEIGHT = 4, 0.3
 _RIDGE = 1e-11  # Keeps copied channels and noise-free simulations solvable.
 
 
@@ -70,14 +72,24 @@ class Relations:
         """neighbourhoods × members: the factors on the members with which the filters fit best."""
         return _regress(_products(self._per_member, covariances))
 
-    def misfit(self, refit: Refit, shared: Floats) -> Floats:
-        """Q such that, for v = (1, amounts of the `shared` directions), vᵀ Q v is the residual over the refit's.
+    def change(self, refit: Refit, shared: Floats) -> Floats:
+        """Q such that, for v = (1, amounts of the `shared` directions), vᵀ Q v is the change.
 
-        That is after each member has taken a new gain, and the filter has moved in its harmless directions.
+        That is the residual power which only a refit removes, over the power that the refit leaves. Before
+        that, each member may take a new gain, and the filter may move in its harmless directions.
         """
-        gains = self.gains(refit.covariances).repeat(self.pooled.filters.shape[1] // self.members, axis=1)[:, None]
-        fixed = np.concatenate([self._per_member[:, :1], shared * gains], axis=1)
-        return self._after_harmless(fixed, self.harmless * gains, refit)
+        gains = self.gains(refit.covariances).repeat(self._lags, axis=1)[:, None]
+        fixed, harmless = np.concatenate([self._per_member[:, :1], shared * gains], axis=1), self.harmless * gains
+        before = self._after_harmless(fixed, harmless, refit)
+        refitted = np.zeros(before.shape[1:])
+        refitted[0, 0] = 1
+        if self.members == 1:
+            return before - refitted
+        short = np.eye(self.members * self._lags)[np.tile(np.arange(self._lags), self.members) < _SHORT_LAGS][1:]
+        after_short = self._after_harmless(
+            fixed, np.concatenate([harmless, np.tile(short, (len(fixed), 1, 1))], axis=1), refit
+        )
+        return before - after_short + _LONG_LAG_WEIGHT * (after_short - refitted)
 
     def likeness(self, moves: Floats) -> Floats:
         """moves × moves: products of moves of the filters, as they alter the residuals, less all that is harmless."""
@@ -91,12 +103,22 @@ class Relations:
         left: Floats = (products[:, :count, :count] - absorbed) / refit.power[:, None, None]
         return left
 
+    @property
+    def _lags(self) -> int:
+        return len(self.pooled.filters[0]) // self.members
+
     @cached_property
     def _per_member(self) -> Floats:
         """Each filter as one filter per member, which is zero on the others."""
-        masks = np.eye(self.members).repeat(self.pooled.filters.shape[1] // self.members, axis=1)
+        masks = np.eye(self.members).repeat(self._lags, axis=1)
         split: Floats = masks * self.pooled.filters[:, None]
         return split
+
+
+def chance_terms(members: int, order: int) -> float:
+    """The change that chance alone brings, times the number of samples."""
+    short = order if members == 1 else members * min(order + 1, _SHORT_LAGS) - 1
+    return short + _LONG_LAG_WEIGHT * (members * (order + 1) - 1 - short)
 
 
 def _regress(covariances: Floats) -> Floats:

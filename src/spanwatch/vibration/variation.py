@@ -58,16 +58,16 @@ class Variation:
         ]
 
     def change(self, refits: Sequence[Refit], conditions: Floats) -> Floats:
-        """Per regression: the residual power that only a full refit removes, over the power that it leaves."""
+        """Per regression, once the patterns of variation have taken what they can."""
         parts = zip(self._relations, refits, self._shared, strict=True)
-        misfit = np.concatenate([relations.misfit(refit, shared) for relations, refit, shared in parts])
-        known, amounts = 1 + self._terms, np.zeros(misfit.shape[1])
+        forms = np.concatenate([relations.change(refit, shared) for relations, refit, shared in parts])
+        known, amounts = 1 + self._terms, np.zeros(forms.shape[1])
         amounts[:known] = 1, *self._design(conditions)
-        change = np.maximum(misfit @ amounts @ amounts - 1, 0)
+        change = np.maximum(forms @ amounts @ amounts, 0)
         for _ in range(_REWEIGHTINGS if len(amounts) > known else 0):  # So that damaged sensors do not pull.
-            total = np.tensordot(1 / (change + np.median(change) + 1e-9), misfit, axes=1)
+            total = np.tensordot(1 / (change + np.median(change) + 1e-9), forms, axes=1)
             amounts[known:] = np.linalg.lstsq(total[known:, known:], -total[known:, :known] @ amounts[:known])[0]
-            change = np.maximum(misfit @ amounts @ amounts - 1, 0)
+            change = np.maximum(forms @ amounts @ amounts, 0)
         return change
 
     def _design(self, conditions: Floats) -> Floats:

@@ -1,0 +1,47 @@
+"""The verdict on measured records, in the folder that SPANWATCH_DATA names. Run: python validation/measured.py"""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+import spanwatch
+
+SEED = 70_000
+
+
+def show(label, result):
+    place = " and ".join(result.locations[0].between) if result.locations else ""
+    figures = f"score {result.score:5.1f}, threshold {result.threshold:.1f}, severity {result.severity:.2f}"
+    print(f"{label:34} {result.verdict:8} {figures}  {place}")
+
+
+def measured(folder):
+    states = ("intact", "light_cut", "deep_cuts")
+    frame = {state: spanwatch.read(folder / "six_storey_frame" / f"{state}.csv", 200) for state in states}
+    for method in ("neighbours", "fuzzy"):
+        baseline = spanwatch.learn_baseline(frame["intact"].rows(2000, 17_000), method=method)
+        for state, record in frame.items():
+            show(f"frame, {method}, {state}", spanwatch.assess(baseline, record.rows(17_000, 25_000)))
+    shelf = {volts: spanwatch.read(folder / "bookshelf" / f"intact_{volts}V.npy", 1600) for volts in (2, 5, 8)}
+    for learned, judged in [([5], 2), ([5], 8), ([2, 8], 5), ([2], 8), ([8], 2)]:
+        baseline = spanwatch.learn_baseline(shelf[volts] for volts in learned)
+        show(f"bookshelf, {judged} V against {learned}", spanwatch.assess(baseline, shelf[judged]))
+    short_baselines(frame)
+
+
+def short_baselines(frame):
+    """5 to 20 s of 1 to 12 adjacent sensors of the intact frame, against a later 5 to 40 s of each state."""
+    rng, damaged = np.random.default_rng(SEED), dict.fromkeys(frame, 0)
+    for _ in range(100):
+        learned, judged, sensors = rng.integers([1000, 1000, 1], [4001, 8001, 13])
+        start, later = 2000 + np.sort(rng.integers(23_000 - learned - judged, size=2)) + [0, learned]
+        names = frame["intact"].names[rng.integers(13 - sensors) :][:sensors]
+        baseline = spanwatch.learn_baseline(frame["intact"].rows(start, start + learned).select(names))
+        for state, record in frame.items():
+            damaged[state] += spanwatch.assess(baseline, record.rows(later, later + judged)).verdict == "damaged"
+    print("frame, called damaged against 100 short baselines:", damaged)
+
+
+if __name__ == "__main__":
+    measured(Path(os.environ["SPANWATCH_DATA"]))
