@@ -39,7 +39,9 @@ def with_noise(example):
     )
     for level in (0.01, 0.05):
         readings = add_noise(exact[chosen], level, rng)
-        stated = example.structure.model_copy(update={"uncertainty": Uncertainty(relative=level / 3**0.5, stiffness=0)})
+        stated = example.structure.model_copy(
+            update={"uncertainty": Uncertainty(relative=level / 3**0.5, stiffness=0, load=0)}
+        )
         told = spanwatch.Estimator.train(stated, prior=prior)
         answers = {
             "as published": published.lssvm.predict(readings),

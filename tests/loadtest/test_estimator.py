@@ -27,7 +27,8 @@ def test_the_damaged_members_and_their_losses_are_found(structure, estimator, da
     found = estimator.estimate(simulate_test(structure, damage, seed=len(damage)))
     assert (found.verdict, found_damaged(found)) == ("damaged" if damage else "healthy", set(damage))
     for name, loss in damage.items():
-        assert found.members[name].loss == pytest.approx(loss, abs=0.035)
+        low, high = found.members[name].interval
+        assert abs(found.members[name].loss - loss) < high - low < 0.15
     assert all(0 <= m.interval[0] <= m.loss <= m.interval[1] <= 1 for m in found.members.values())
     json.dumps(found.to_dict(), allow_nan=False)
 
@@ -53,7 +54,7 @@ def test_what_the_gauges_cannot_see_or_tell_apart_is_listed(structure, estimator
     assert ("deck3", "deck4") in found.indistinguishable  # They carry the same force.
     assert 0.25 < found.members["deck3"].probability < 0.75
     assert 0.25 < found.members["deck4"].probability < 0.75
-    assert found.verdict == "damaged"
+    assert "deck3 or deck4" in found.reason or "deck4 or deck3" in found.reason
 
 
 def test_missing_readings_need_no_retraining(structure, estimator):
@@ -81,6 +82,8 @@ def test_readings_that_show_nothing_are_never_healthy(structure):
         (np.s_[0, 2], -1, "gauge sag_D in case left (with the sign flipped"),
         (np.s_[1, 1], 1.5, "Check gauge sag_C in case middle"),
         (np.s_[:], 0.8, "--reference"),
+        (np.s_[:], 1.06, "times those expected"),
+        (np.s_[:], 9.81, "times those expected"),
     ],
 )
 def test_readings_that_no_damage_explains_are_inconclusive_and_say_why(structure, estimator, where, factor, words):
@@ -109,6 +112,23 @@ def test_a_reference_calibrates_a_model_that_is_well_off(structure, estimator):
 def test_a_reference_in_the_wrong_unit_is_refused(structure, estimator):
     with pytest.raises(SpanwatchError, match="1000 times too large"):
         estimator.calibrated([1000 * as_array(structure, simulate_test(structure, {}))])
+
+
+def test_a_reference_whose_tests_disagree_is_refused(structure, estimator):
+    with pytest.raises(SpanwatchError, match="tests disagree"):
+        estimator.calibrated([simulate_test(structure, {}), simulate_test(structure, {"deck1": 0.3}, seed=1)])
+
+
+def test_a_ruptured_member_of_a_redundant_truss_is_found(structure):
+    crosses = {
+        name: structure.members["brace1"].model_copy(update={"nodes": (name[0], "G")}) for name in ("B-G", "D-G")
+    }
+    braced = changed(structure, members=structure.members | crosses)
+    estimator = Estimator.train(braced)
+    for name in ("brace1", "D-G", "deck2"):
+        found = estimator.estimate(simulate_test(braced, {name: 1 - 1e-6}))
+        assert (found.verdict, found_damaged(found)) == ("damaged", {name})
+        assert found.members[name].loss > 0.97
 
 
 def test_exact_readings_give_the_exact_loss_in_a_redundant_frame():

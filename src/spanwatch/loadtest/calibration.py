@@ -14,6 +14,7 @@ _OWN_ERROR = 0.15
 _COMMON_ERROR = 0.5
 # Shares of each reading that no stiffness explains, such as a wrong support or gauge factor. The data choose.
 _DISCREPANCIES = (0.0, 0.01, 0.03, 0.1, 0.3)
+_DRIFT = 0.5  # of the stated error in stiffness: how far a sound member may move between tests
 _STEPS = 15
 
 
@@ -49,11 +50,12 @@ class Calibration:
         log_stiffness = np.zeros(len(response.structure.elements))
         for _ in range(_STEPS):
             tangent = response.at(np.zeros(len(response.suspects)), log_stiffness)
-            noise = response.noise(tangent, measured)[taken] / np.sqrt(counts[taken])
+            scatter = response.covariance(tangent, measured, taken) / np.sqrt(np.outer(counts[taken], counts[taken]))
+            noise = np.sqrt(np.diag(scatter))
             spread = _by_element(tangent.sensitivity[taken], own, _COMMON_ERROR)
             residual = (measured - tangent.readings + tangent.sensitivity @ log_stiffness)[taken]
             size = np.hypot(tangent.readings, 0.2 * np.linalg.norm(tangent.sensitivity, axis=1))
-            known = spread @ tangent.sensitivity[taken].T + np.diag(noise**2)
+            known = spread @ tangent.sensitivity[taken].T + scatter
             trials = [_Trial.of(known, (share * size) ** 2, taken, residual, noise) for share in _DISCREPANCIES]
             best = min(trials, key=lambda trial: trial.cost)
             with_elements = scipy.linalg.solve_triangular(best.lower, spread, lower=True)
@@ -63,7 +65,7 @@ class Calibration:
                 break
         with_readings = scipy.linalg.solve_triangular(best.lower, np.diag(best.discrepancy)[taken], lower=True)
         offset, misfit = best.whitened @ with_readings, float(best.whitened @ best.whitened)
-        errors = own, _COMMON_ERROR, best.discrepancy
+        errors = np.hypot(own, _DRIFT * response.structure.uncertainty.stiffness), _COMMON_ERROR, best.discrepancy
         return cls(log_stiffness, offset, *errors, with_elements, with_readings, misfit, best.cost)
 
     def covariance(self, tangent: Tangent, taken: Integers) -> Floats:

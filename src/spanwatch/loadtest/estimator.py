@@ -7,17 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.linalg
-from scipy.special import chdtri
 
-from spanwatch.errors import RecordError
 from spanwatch.loadtest.calibration import Calibration
 from spanwatch.loadtest.findings import Estimate, MemberLoss
 from spanwatch.loadtest.linear import Linearised, measure_determinacy
 from spanwatch.loadtest.prior import Prior
 from spanwatch.loadtest.readings import Readings, to_vector
-from spanwatch.loadtest.refinement import MISFIT_CHANCE, Refiner, explained
+from spanwatch.loadtest.reference import checked_calibration
+from spanwatch.loadtest.refinement import Refiner, explained
 from spanwatch.loadtest.response import Response
-from spanwatch.loadtest.slips import find_slip
+from spanwatch.loadtest.slips import find_scale, find_slip
 from spanwatch.loadtest.verdict import conclude
 from spanwatch.loadtest.visibility import Visibility
 from spanwatch.numerics.lssvm import LSSVM
@@ -26,6 +25,7 @@ from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import by_case_and_gauge
 
 SCENARIOS = 2000
+_RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
 _LEAST_GUESS = 0.04  # A smaller answer of the LS-SVM is its own error.
 
 
@@ -69,20 +69,7 @@ class Estimator:
     def calibrated(self, reference: Iterable[Readings]) -> Self:
         """The estimator that measures loss from the state in which these tests were made."""
         tests = np.array([to_vector(self.structure, readings) for readings in reference])
-        calibration = Calibration.from_reference(self.response, tests)
-        mean = np.ma.masked_invalid(tests).mean(axis=0).filled(np.nan)
-
-        def cost(readings: Floats) -> float:
-            return Calibration.from_reference(self.response, readings[None]).cost
-
-        if slip := find_slip(self.response, mean, calibration.cost, cost):
-            raise RecordError(f"the reference does not fit the model until a slip is undone. Check {slip.sentence}.")
-        if calibration.misfit > chdtri(len(calibration.with_readings), MISFIT_CHANCE):
-            raise RecordError(
-                "the reference is too far from the model to calibrate it. Compare it with `loadtest predict`, "
-                "and check the supports, loads, signs and units."
-            )
-        return replace(self, reference=calibration)
+        return replace(self, reference=checked_calibration(self.response, tests))
 
     def first_guess(self, measured: Floats) -> Floats:
         """The LS-SVM's losses. A reading not taken counts as unchanged here, and is left out afterwards."""
@@ -100,14 +87,18 @@ class Estimator:
             return self._refiner.cost(found) if explained(found) else None
 
         fit = self._fit(measured)
-        slip = find_slip(self.response, measured, self._refiner.cost(fit) if explained(fit) else np.inf, cost)
+        fit = fit if explained(fit) and fit.losses.max() < 0.5 else self._with_rupture(fit, measured)
+        as_read = self._refiner.cost(fit) if explained(fit) else np.inf
+        slip = find_slip(self.response, measured, as_read, cost) or find_scale(self._sound, measured, as_read, cost)
         if slip:
             measured = measured / slip.factors
             fit = self._fit(measured)
         posterior, visibility = self._refiner.posterior(fit), self._visibility(measured)
         rows = posterior.losses.tolist(), map(tuple, posterior.intervals.tolist()), posterior.probabilities.tolist()
         members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
-        verdict, reason = conclude(self.response, measured, fit, slip, members, posterior.any_damage, visibility)
+        verdict, reason = conclude(
+            self.response, measured, fit, slip, members, posterior.any_damage, visibility, bool(self.reference)
+        )
         return Estimate(
             test=test,
             verdict=verdict,
@@ -125,6 +116,18 @@ class Estimator:
         if explained(fit) or not (guess > _LEAST_GUESS).any():
             return fit
         return min(fit, self._refiner.search(np.zeros_like(guess), measured), key=self._refiner.cost)
+
+    def _with_rupture(self, fit: Linearised, measured: Floats) -> Linearised:
+        """A broken member changes the load paths too much for a search that starts from slight damage."""
+        losses, readings = self._ruptures
+        tolerance = np.hypot(measured, readings) + self.response.noise(self.response.sound, self._sound.fitted)
+        nearest = np.argsort(np.nansum(((measured - readings) / tolerance) ** 2, axis=1))[:_RUPTURES_TRIED]
+        return min(fit, *(self._refiner.search(losses[index], measured) for index in nearest), key=self._refiner.cost)
+
+    @cached_property
+    def _ruptures(self) -> tuple[Floats, Floats]:
+        losses = np.kron(np.array(_RUPTURES)[:, None], np.eye(len(self.determinacy)))
+        return losses, self.response.scenarios(losses)
 
     def _visibility(self, measured: Floats) -> Visibility:
         sound = self._sound

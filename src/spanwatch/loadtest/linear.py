@@ -41,7 +41,7 @@ class Linearised:
         taken = np.flatnonzero(np.isfinite(measured))
         tangent = response.at(losses, calibration.log_stiffness)
         fitted = tangent.readings + calibration.offset
-        covariance = calibration.covariance(tangent, taken) + np.diag(response.noise(tangent, measured)[taken] ** 2)
+        covariance = calibration.covariance(tangent, taken) + response.covariance(tangent, measured, taken)
         lower = scipy.linalg.cholesky(covariance, lower=True, overwrite_a=True)
         effects = tangent.sensitivity[taken] @ response.incidence.T * -((1 - determinacy * losses) ** 2) / (1 - losses)
         whitened = scipy.linalg.solve_triangular(

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from spanwatch.errors import SettingError
 from spanwatch.record import Floats
 
-LARGEST_LOSS = 0.995
+LARGEST_LOSS = 0.9999
 _SOUND = 0.5  # the chance that nothing is damaged
 _ONE_MORE = 0.65  # how much less likely each further damaged member makes a state
 

@@ -1,6 +1,7 @@
 """One test's readings, between the user's names and the model's order."""
 
 from collections.abc import Mapping
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,8 @@ def to_vector(structure: Structure, readings: Readings) -> Floats:
             for gauge, value in row.items():
                 if name_key(gauge) not in gauges:
                     raise RecordError(f"the model has no gauge '{gauge}'. {suggestion(gauge, structure.gauges)}")
+                if not (value is None or isinstance(value, Real)):
+                    raise RecordError(f"gauge {gauge} reads {value!r} in case {case}. Give a number, or None.")
                 values[cases[name_key(case)], gauges[name_key(gauge)]] = value
     else:
         values = np.array(readings, dtype=float)

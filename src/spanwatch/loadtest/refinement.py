@@ -19,7 +19,7 @@ TAIL = 0.05  # on each side of an interval
 _ROUNDS = 14
 _TIGHTENING = 8  # Each round trusts the readings this much more than the misfit so far warrants.
 _DRAWS = 4000
-_COST_PER_MEMBER = 4.0  # Roughly the Occam factor of one more amplitude, as −2 log.
+_COST_PER_MEMBER = 4.0  # Roughly the Occam factor of one more amplitude, as −2 log. More for a large one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Refiner:
         """About −2 log posterior of the state's set."""
         damaged, suspects = linear.losses > 0, len(linear.losses)
         log_prior = self.prior.log_by_count(suspects)[damaged.sum()] + self.prior.log_odds(suspects) @ damaged
-        return float(linear.misfit - 2 * log_prior + _COST_PER_MEMBER * damaged.sum())
+        return float(linear.misfit - 2 * log_prior + np.sum(_COST_PER_MEMBER - 2 * np.log1p(-linear.losses[damaged])))
 
     def posterior(self, linear: Linearised) -> Posterior:
         """Readings that nothing explains count as noisier than stated, which widens every interval."""

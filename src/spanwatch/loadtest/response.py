@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from spanwatch.errors import ModelError
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Integers
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, measured_assembly, scenario_readings
 
@@ -55,8 +55,17 @@ class Response:
         return scenario_readings(self.assembly, 1 - losses @ self.incidence)
 
     def with_noise(self, exact: Floats, rng: np.random.Generator) -> Floats:
+        load_errors = self.structure.uncertainty.load * rng.standard_normal((*exact.shape[:-1], self.shape[0]))
         noisy: Floats = exact + np.hypot(self.relative * exact, self.absolute) * rng.standard_normal(exact.shape)
+        noisy += exact * load_errors.repeat(self.shape[1], axis=-1)
         return noisy
+
+    def covariance(self, tangent: Tangent, measured: Floats, taken: Integers) -> Floats:
+        """Of one test's readings `taken`: each gauge's noise, and the error in each case's load."""
+        cases, shared = taken // self.shape[1], self.structure.uncertainty.load * tangent.readings[taken]
+        covariance: Floats = np.outer(shared, shared) * (cases[:, None] == cases)
+        covariance[np.diag_indices(len(taken))] += self.noise(tangent, measured)[taken] ** 2
+        return covariance
 
     def noise(self, tangent: Tangent, measured: Floats) -> Floats:
         """Each reading's standard deviation, with what a tangent leaves out of the model's error."""

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwatch.errors import listing
+from spanwatch.loadtest.linear import Linearised
 from spanwatch.loadtest.response import Response
 from spanwatch.record import Floats, Mask
 
+_DEGREES = 180 / np.pi
 _FACTORS = {
     1.0: "",
     1e3: "1000 times too large, as with millimetres for metres or milliradians for radians",
     1e-3: "1000 times too small, as with metres for millimetres or a load in kN for N",
     1e6: "a million times too large, as with microstrain or micrometres",
     1e-6: "a million times too small, as with a modulus in MPa for Pa",
-    180 / np.pi: "57 times too large, as with degrees for radians",
+    _DEGREES: "57 times too large, as with degrees for radians",
     100.0: "100 times too large, as with centimetres for metres",
 }
 _NEAR = 3.0  # Damage may move a reading this many times off, on top of the slip.
@@ -41,6 +43,24 @@ def find_slip(
     return best
 
 
+def find_scale(
+    sound: Linearised, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None]
+) -> Slip | None:
+    """One factor on every reading, which many small losses could otherwise mimic."""
+    telling = np.isfinite(measured) & (np.abs(sound.fitted) > 10 * np.linalg.norm(sound.lower, axis=1))
+    scale = float(np.median(measured[telling] / sound.fitted[telling])) if telling.any() else 1.0
+    if cost_as_read < 2 * _CONVINCING or scale < 1e-12 or abs(scale - 1) < 0.01:
+        return None
+    found = cost(measured / scale)
+    if found is None or found > cost_as_read - 1.5 * _CONVINCING:
+        return None
+    sentence = (
+        f"the loads, the units and the model's stiffness: all readings are {scale:.3g} times those "
+        "expected. A sound structure's readings (--reference) tell a model that is off from an even change"
+    )
+    return Slip(sentence, np.full(len(measured), scale))
+
+
 def _candidates(response: Response, measured: Floats) -> Iterator[Slip]:
     """Sets of readings that are, as a whole, off from the sound model by a telltale factor. Broadest first."""
     sound = response.sound
@@ -53,7 +73,8 @@ def _candidates(response: Response, measured: Floats) -> Iterator[Slip]:
         found = ratios[chosen & telling]
         if not len(found) or not (middle := float(np.median(found))):
             return 1.0
-        nearest = np.sign(middle) * min(_FACTORS, key=lambda size: abs(np.log(abs(middle) / size)))
+        sizes = [size for size in _FACTORS if size != _DEGREES or (response.kinds[chosen] == "rotation").all()]
+        nearest = np.sign(middle) * min(sizes, key=lambda size: abs(np.log(abs(middle) / size)))
         return float(nearest) if np.mean((found / nearest > 1 / _NEAR) & (found / nearest < _NEAR)) > 0.7 else 1.0
 
     structure, (cases, gauges) = response.structure, np.indices(response.shape).reshape(2, -1)

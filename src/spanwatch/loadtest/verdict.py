@@ -25,6 +25,7 @@ def conclude(
     members: Mapping[str, MemberLoss],
     any_damage: float,
     visibility: Visibility,
+    has_reference: bool,
 ) -> tuple[Verdict, str]:
     if slip:
         return "inconclusive", (
@@ -32,7 +33,7 @@ def conclude(
             "The losses shown assume that correction."
         )
     if not explained(fit):
-        return "inconclusive", _misfit(response, measured, fit)
+        return "inconclusive", _misfit(response, measured, fit, has_reference)
     if len(visibility.unobservable) == len(members) and any_damage < _SURE:
         return "inconclusive", "These readings would not show even a 50% loss in any member. Add gauges or load cases."
     likeliest = sorted(members, key=lambda name: -members[name].probability)
@@ -46,37 +47,36 @@ def conclude(
     if visibility.unobservable:
         return "healthy", f"The readings fit the sound structure, but cannot see {listing(visibility.unobservable, 5)}."
     widest = max(members, key=lambda name: members[name].interval[1])
-    hidden = f"The most that could be hiding is a loss of {members[widest].interval[1]:.0%} in {widest}."
-    return "healthy", f"The readings fit the sound structure. {hidden}"
+    hidden = f"The most that could hide in any one member is {members[widest].interval[1]:.0%}, in {widest}"
+    together = "; losses in several could cancel out" if visibility.directions < len(members) else ""
+    return "healthy", f"The readings fit the sound structure. {hidden}{together}."
 
 
 def _damage(likeliest: list[str], members: Mapping[str, MemberLoss], visibility: Visibility) -> str:
-    found = [name for name in likeliest if members[name].probability > 0.5]
-    if not found:
+    """Members that cannot be told apart are named as alternatives, with the loss that the likeliest would have."""
+    group_of = {name: group for group in visibility.indistinguishable for name in group}
+    places = []
+    for group in dict.fromkeys(group_of.get(name, (name,)) for name in likeliest):
+        named = [name for name in likeliest if name in group and members[name].probability > 0.1]
+        if sum(members[name].probability for name in named) > 0.5:
+            loss = members[named[0]].loss / members[named[0]].probability
+            places.append(f"{' or '.join(named[:4])} ({min(loss, 0.99):.0%}{' or more' * (loss > 0.99)})")
+    if not places:
         return f"Stiffness was lost, but the readings cannot say where. The likeliest are {listing(likeliest[:3])}."
-    doubts = [group for group in visibility.indistinguishable if set(group) & set(found)]
-    doubt = f", though the gauges cannot tell {listing(doubts[0], most=5)} apart" if doubts else ""
-    if_damaged = (f"{name} ({members[name].loss / members[name].probability:.0%})" for name in found)
-    return f"Stiffness was lost in {listing(if_damaged, most=6)}{doubt}."
+    return f"Stiffness was lost in {listing(places, most=6)}."
 
 
-def _misfit(response: Response, measured: Floats, fit: Linearised) -> str:
+def _misfit(response: Response, measured: Floats, fit: Linearised, has_reference: bool) -> str:
     taken = np.flatnonzero(np.isfinite(measured))
     inverse = scipy.linalg.solve_triangular(fit.lower, np.eye(len(taken)), lower=True)
     relief = (fit.residual @ inverse) ** 2 / np.sum(inverse**2, axis=0)  # of χ², if that reading were left out
-    sound = response.sound.readings[taken]
-    ratio = np.median(measured[taken][sound != 0] / sound[sound != 0]) if sound.any() else 1.0
+    worst = reading_name(response, taken[relief.argmax()])
     if relief.max() > fit.misfit / 2:
-        advice = f"Check {reading_name(response, taken[relief.argmax()])}, which causes most of it."
-    elif ratio < 0.97 or ratio > 2:
-        advice = (
-            f"They are typically {ratio:.3g} times the model's: check its loads and stiffness, "
-            "or give readings of the sound structure with --reference."
-        )
+        advice = f"Check {worst}, which causes most of it."
     else:
-        advice = (
-            f"The worst is {reading_name(response, taken[relief.argmax()])}. Check the gauges and [uncertainty], "
-            "or give readings of the sound structure with --reference."
+        reference = (
+            "the reference" if has_reference else "the model, or give the sound structure's readings with --reference"
         )
+        advice = f"The worst is {worst}. Check the gauges, [uncertainty] and {reference}."
     times = np.sqrt(fit.misfit / fit.freedom)
     return f"No damage explains the readings: the best fit misses by {times:.1f} times their uncertainty. {advice}"

@@ -129,6 +129,7 @@ class Uncertainty(Schema):
     relative: Annotated[NonNegative, Field(lt=1)] = 0.01
     absolute: NonNegative = 0.0
     stiffness: Annotated[NonNegative, Field(lt=0.5)] = 0.01
+    load: Annotated[NonNegative, Field(lt=0.5)] = 0.005
 
 
 class Grid(Schema):

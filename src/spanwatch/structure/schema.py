@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from spanwatch.errors import ModelError, suggestion
 
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Positive = Annotated[Number, Field(gt=0)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=-1e30, lt=1e30)]
+Positive = Annotated[Number, Field(gt=0, ge=1e-30)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 
@@ -35,6 +35,8 @@ class Schema(BaseModel):
             cause = str(first["ctx"]["error"])
         elif first["type"] == "missing":
             cause = "it is missing. Add it."
+        elif first["type"] == "tuple_type":
+            cause = f"it should be a list in square brackets, but is {first['input']!r:.60}."
         else:
             cause = f"{first['msg'].replace('Input should', 'it should')}, but is {first['input']!r:.60}."
         raise ModelError(f"{place}: {cause}" if place else cause)
