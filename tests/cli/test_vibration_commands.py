@@ -23,7 +23,8 @@ def test_json_lines_have_the_fixed_keys_and_the_order_of_the_input(run, folder):
     assert (result.exit_code, [line["file"] for line in result.lines]) == (3, files)
     line = result.lines[0]
     assert {"verdict", "score", "threshold", "locations", "faulty_sensors", "reason", "fuzzy"} <= set(line)
-    assert line["locations"][0] == {"between": ["floor3", "floor4"], "score": line["score"]}
+    assert line["locations"][0]["between"] == ["floor3", "floor4"]
+    assert line["score"] >= line["locations"][0]["score"] > line["threshold"]
     assert set(line["fuzzy"]["sensors"]["floor1"]) == {"r", "limits", "centroid_distance"}
     assert set(line["fuzzy"]["dsf"][0]) == {"between", "value"}
     assert run("assess", "simulated.baseline", *files, "--json").stdout == result.stdout

@@ -82,9 +82,9 @@ def test_a_thermometer_shows_an_even_loss_that_weather_would_hide(weathered, the
         assess(loaded, sound, conditions={"temperature": np.nan})
 
 
-def test_a_damaged_record_in_the_baseline_is_left_out_by_name(year):
-    learned = learn_baseline([*year[:10], outdoors(777, {"storey4": 0.4}), *year[10:]])
-    assert "grossly unlike the other records: simulated record 777." in learned.notes[0]
+def test_damaged_records_in_the_baseline_are_left_out_by_name(year):
+    learned = learn_baseline([*year[:10], outdoors(777, {"storey4": 0.4}), *year[10:], outdoors(778, {"storey4": 0.4})])
+    assert "grossly unlike the other records: simulated record 777, simulated record 778." in learned.notes[0]
     assert assess(learned, outdoors(5, {"storey4": 0.1})).verdict == "damaged"
 
 
@@ -115,6 +115,22 @@ def test_gain_and_a_wandering_zero_are_never_damage(baseline, floor):
     record, sensor = building_record(seed=floor), f"floor{floor}"
     assert assess(baseline, with_fault(record, sensor, "gain")).verdict == "healthy"
     assert assess(baseline, with_fault(record, sensor, "drift", floor)).verdict in ("healthy", "sensor_fault")
+
+
+@pytest.mark.parametrize("size", [12, -9999])
+def test_a_glitch_on_every_channel_is_passed_over(baseline, size):
+    record = building_record(seed=11)
+    record.samples[2222] = size * record.samples.std(axis=0)
+    assert assess(baseline, record).verdict == "healthy"
+
+
+@pytest.mark.parametrize("floor", [0, 3])
+@pytest.mark.parametrize("factor", [0.01, 3])
+def test_a_gain_that_changes_within_the_record_is_not_damage(baseline, floor, factor):
+    record = building_record(seed=12)
+    record.samples[4000:, floor] *= factor
+    found = assess(baseline, record)
+    assert (found.verdict, [fault.name for fault in found.faulty_sensors]) == ("sensor_fault", [f"floor{floor + 1}"])
 
 
 def test_quiet_between_hammer_blows_does_not_decide():

@@ -13,7 +13,8 @@ from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.settings import Settings
 
 FORMAT_VERSION = 1
-_PER_STRETCH = ("segments", "spectra", "residual_variance", "clipped", "spikes", "conditions")
+_PER_CHANNEL = ("residual_variance", "clipped", "spikes", "unsteadiness")
+_PER_STRETCH = ("segments", "spectra", "conditions", *_PER_CHANNEL)
 
 
 def save_baseline(baseline: Baseline, path: PathLike) -> None:
@@ -44,7 +45,7 @@ def load_baseline(path: PathLike) -> Baseline:
             "coefficients": (channels, arrays["windows"].sum(), settings.order),
             "segments": (count,),
             "conditions": (count, len(header["conditions"])),
-            **dict.fromkeys(("residual_variance", "clipped", "spikes"), (count, channels)),
+            **dict.fromkeys(_PER_CHANNEL, (count, channels)),
         }
         if not (
             count >= FEWEST_STRETCHES

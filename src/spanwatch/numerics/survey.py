@@ -9,7 +9,8 @@ from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats
 
 _SPIKE = 5.7  # times the step's mean absolute curvature: 4.5 standard deviations of normal noise
-_ALONE = 2.0  # A spike stands this much higher than what follows and precedes it. A blow rings on.
+_ALONE, _AROUND = 2.5, 16  # A spike stands so much above so many samples on each side. After a blow, it rings on.
+_HEAVIEST = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,14 +18,21 @@ class Survey:
     """Each is channels × steps."""
 
     energy: Floats  # Σ of squared differences, so that offset and drift do not count. NaN if there is a gap.
-    spikes: Floats  # lone samples far off the line between their neighbours
-    ties: Floats  # how many more samples than one lie at the step's highest value, and at its lowest
+    spikes: Floats  # lone samples far off the line between their neighbours. Those farther off count more.
+    highest: Floats
+    lowest: Floats
 
 
 def survey(samples: Floats, step: int) -> Survey:
     steps = Windows(step, overlap=0)
-    found = np.empty((3, samples.shape[1], steps.count(len(samples))))
-    steps.over_blocks(samples, lambda series, which: _survey_block(series, step, which.start, found))
+    found = np.empty((4, samples.shape[1], steps.count(len(samples))))
+
+    def fill(series: Floats, which: slice) -> None:
+        _survey_block(series, step, which.start, found)
+        with np.errstate(invalid="ignore"):
+            found[2:, :, which] += (samples[which.start * step] - series[:, 0])[:, None]  # The block was centred.
+
+    steps.over_blocks(samples, fill)
     return Survey(*found)
 
 
@@ -45,29 +53,27 @@ def _survey_block(series: Floats, step: int, first: int, found: Floats) -> None:
                 over += bends[t] > limit
             found[0, channel, first + index] = energy if energy < np.inf else np.nan
             found[1, channel, first + index] = _count_spikes(piece, bends, limit) if over else 0
-            found[2, channel, first + index] = _count_ties(piece)
+            found[2, channel, first + index], found[3, channel, first + index] = _extremes(piece)
 
 
 @kernel
-def _count_spikes(piece: Floats, bends: Floats, limit: float) -> int:
-    finest, count = np.inf, 0  # A quiet, quantised channel flickers by its finest step.
+def _count_spikes(piece: Floats, bends: Floats, limit: float) -> float:
+    finest, count = np.inf, 0.0  # A quiet, quantised channel flickers by its finest step.
     for t in range(1, len(piece)):
         if piece[t] != piece[t - 1]:
             finest = min(finest, abs(piece[t] - piece[t - 1]))
     for t in range(5, len(piece) - 5):
-        around = max(bends[t - 5] + bends[t - 4] + bends[t - 3], bends[t + 3] + bends[t + 4] + bends[t + 5]) / 3
-        peak = bends[t] > bends[t - 1] and bends[t] >= bends[t + 1]
-        count += peak and bends[t] > max(limit, 3 * finest, _ALONE * around)
+        if bends[t] > max(limit, 3 * finest, bends[t - 1]) and bends[t] >= bends[t + 1]:
+            before, after = bends[max(1, t - _AROUND) : t - 1].mean(), bends[t + 2 : t + 1 + _AROUND].mean()
+            if after < _ALONE * before and bends[t] > _ALONE * max(before, after):
+                count += min((bends[t] / limit) ** 2, _HEAVIEST)
     return count
 
 
 @kernel
-def _count_ties(piece: Floats) -> int:
+def _extremes(piece: Floats) -> tuple[float, float]:
     highest = lowest = piece[0]
     for t in range(len(piece)):
         highest = piece[t] if piece[t] > highest else highest
         lowest = piece[t] if piece[t] < lowest else lowest
-    count = -2
-    for t in range(len(piece)):
-        count += (piece[t] == highest) + (piece[t] == lowest)
-    return count
+    return highest, lowest

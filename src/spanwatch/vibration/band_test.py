@@ -1,6 +1,7 @@
 """In one band: the neighbour test to find and place damage, and the test of overall change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from math import ceil
@@ -18,8 +19,11 @@ from spanwatch.vibration.variation import Variation
 
 # Change allowed for the variation between runs that one record cannot show. It fades as records are added.
 UNSEEN_CHANGE = 0.03
+_NORMAL_MAD = 0.6745  # the median absolute deviation of a standard normal
 _UNSEEN_SHARE = 0.08
-_GROSS_SHIFT = 4 / 3  # of every frequency
+_GROSS_SHIFT, _SLIGHT_SHIFT = 4 / 3, 1.01  # of every frequency
+_MOST_FELT = 2.0  # Where weather has taught the baseline such a shift, the susceptibility is only noise.
+_FEWEST_TO_DISCOUNT = 6  # sensors
 
 
 class BandTest:
@@ -79,6 +83,16 @@ class BandTest:
         scores: Floats = self.threshold + np.max(margins, axis=0)
         return scores
 
+    def oddities(self) -> Floats:
+        """Like the held-out scores, but from medians, so that several odd stretches cannot hide each other."""
+        offsets = [tests - np.median(tests, axis=0) for tests in self._held_out]
+        spreads = [
+            np.maximum(np.median(np.abs(each), axis=0), np.median(np.abs(each))) / _NORMAL_MAD + 1e-9
+            for each in offsets
+        ]
+        oddities: Floats = np.hstack([each / spread for each, spread in zip(offsets, spreads, strict=True)]).max(axis=1)
+        return oddities
+
     @property
     def threshold(self) -> float:
         return self._limits[-1].width
@@ -89,7 +103,20 @@ class BandTest:
         return ceil(SAMPLES_PER_COEFFICIENT * int(self._coefficients.max()) / self._samples_per_segment)
 
     def weigh(self, record: Features) -> Evidence:
-        return self._evidence(self._change(record), record.segments)
+        change = self._change(record)
+        evidence = self._evidence(change, record.segments)
+        if not evidence.placed or len(self._linked_sensors) < _FEWEST_TO_DISCOUNT:
+            return evidence
+        # Some relations, such as that of a sensor under the load, feel a change anywhere. For placing, each
+        # is discounted by as much of its susceptibility as the most susceptible ones all show.
+        expected = self._expected(record.segments)
+        telltales = self._alone + np.argsort(-(self._susceptibility / expected)[self._alone :])[:3]
+        felt = np.clip(
+            np.min((change - expected)[telltales] / (self._susceptibility[telltales] + 1e-12)), 0, _MOST_FELT
+        )
+        discounts = 1 + felt * self._susceptibility / expected
+        discounted = self._evidence(change / discounts * discounts[self._alone :].min(), record.segments)
+        return replace(evidence, pair_scores=discounted.pair_scores)
 
     def sees_gross_change(self, segments: float) -> bool:
         return self._evidence(self._gross_change, segments).score > self.threshold
@@ -105,11 +132,24 @@ class BandTest:
     def _gross_change(self) -> Floats:
         return self._change(self._healthy.longest_record.with_frequencies_scaled(_GROSS_SHIFT))
 
+    @cached_property
+    def _susceptibility(self) -> Floats:
+        """The change that a slight shift of every frequency brings."""
+        pooled = self._healthy.pooled
+        shifted = [
+            self._change(pooled.with_frequencies_scaled(factor)) for factor in (_SLIGHT_SHIFT, 1 / _SLIGHT_SHIFT)
+        ]
+        susceptibility: Floats = np.mean(shifted, axis=0)
+        return susceptibility
+
+    def _expected(self, segments: float) -> Floats:
+        return self._expectation.of(self._chance(segments) + self._chance(self._healthy.segments))
+
     def _change(self, record: Features) -> Floats:
         return self._variation.change([group.refit(record) for group in self._groups], record.conditions)
 
     def _evidence(self, change: Floats, segments: float) -> Evidence:
-        expected = self._expectation.of(self._chance(segments) + self._chance(self._healthy.segments))
+        expected = self._expected(segments)
         families = self._families(excess(change, expected + self._unseen))
         overall, *local = (
             self.threshold + limits.margin(tests) for limits, tests in zip(self._limits, families, strict=True)

@@ -44,6 +44,10 @@ class Detector:
         scores: Floats = np.max([test.held_out_scores() for test in self._tests], axis=0)
         return scores
 
+    def oddities(self) -> Floats:
+        oddities: Floats = np.max([test.oddities() for test in self._tests], axis=0)
+        return oddities
+
     def is_blind(self, record: Features) -> bool:
         """Whether even a gross change would pass for healthy in a record of this length."""
         return not any(test.sees_gross_change(record.segments) for test in self._usable(record))

@@ -37,9 +37,11 @@ def swapped_pair(
 
     as_wired = changes(0, 0)
     candidates = sorted(set(np.argsort(-as_wired)[:_SWAP_CANDIDATES].tolist()) - without)
-    left = {pair: changes(*pair).sum() for pair in combinations(candidates, 2)}
-    best = min(left, key=lambda pair: left[pair], default=None)
-    return best if best and left[best] < _LEFT_OVER * as_wired.sum() < np.inf else None
+    left = {pair: changes(*pair) for pair in combinations(candidates, 2)}
+    best = min(left, key=lambda pair: left[pair].sum(), default=None)
+    if best is None or not left[best].sum() < _LEFT_OVER * as_wired.sum() < np.inf:
+        return None
+    return best if np.all(left[best] < 2 * as_wired + GROSS**2 / 2) else None  # It must not upset other sensors.
 
 
 def odd_sensor(baseline: Baseline, without: frozenset[int], record: Features, evidence: Evidence) -> dict[int, str]:
@@ -49,7 +51,10 @@ def odd_sensor(baseline: Baseline, without: frozenset[int], record: Features, ev
     look suspect itself, or else have neighbours on both sides and a gross change.
     """
     neighbours, suspects = baseline.layout.without(without).neighbours, baseline.sensor_checks.suspicions(record)
-    most_changed = np.argsort(-evidence.changes).tolist()
+    beside_gap = {other for sensor in without for other in baseline.layout.neighbours[sensor]}
+    most_changed = [
+        sensor for sensor in np.argsort(-evidence.changes).tolist() if sensor not in {*without, *beside_gap}
+    ]
     inner = [sensor for sensor in most_changed[:3] if evidence.severity >= GROSS and len(neighbours[sensor]) > 1]
     for sensor in [s for s in most_changed if s in suspects][:2] + inner if len(neighbours) - len(without) >= 3 else ():
         detector = baseline.detector(without | {sensor})

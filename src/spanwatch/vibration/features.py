@@ -23,6 +23,7 @@ class Features:
     residual_variance: Floats  # channels: the mean over the windows
     clipped: Floats  # channels
     spikes: Floats  # channels
+    unsteadiness: Floats  # channels
     conditions: Floats  # the baseline's measured conditions, or none
 
     def with_frequencies_scaled(self, factor: float) -> Self:
@@ -45,5 +46,6 @@ def extract(screening: Screening | None, settings: Settings, layout: Layout, con
         residual_variance=fit.residual_variance[:, kept].mean(axis=1),
         clipped=screening.clipped,
         spikes=screening.spikes,
+        unsteadiness=screening.unsteadiness,
         conditions=conditions,
     )

@@ -36,13 +36,19 @@ class HealthyStretches:
         mean: Floats = np.average(variances, axis=0, weights=[stretch.segments for stretch in self.stretches])
         return mean
 
+    @cached_property
+    def pooled(self) -> Features:
+        """The stretches' spectra added up, as one record."""
+        first, *others = self.stretches
+        spectra = sum((other.spectra for other in others), start=first.spectra)
+        conditions = np.mean([stretch.conditions for stretch in self.stretches], axis=0)
+        return replace(first, spectra=spectra, segments=self.segments, conditions=conditions)
+
     def whole_records(self) -> Iterator[tuple[Mask, Features]]:
-        """Which stretches make up each record, and their spectra added up."""
+        """Which stretches make up each record, and the record."""
         for origin in sorted(set(self.origins)):
             chosen = np.array(self.origins) == origin
-            first, *others = compress(self.stretches, chosen)
-            spectra = sum((other.spectra for other in others), start=first.spectra)
-            yield chosen, replace(first, spectra=spectra, segments=first.segments + sum(o.segments for o in others))
+            yield chosen, self.where(chosen).pooled
 
     @cached_property
     def longest_record(self) -> Features:

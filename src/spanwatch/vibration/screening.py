@@ -12,6 +12,9 @@ from spanwatch.vibration.settings import Settings
 
 _SILENT_AT_END = 3  # windows
 _QUIET = 0.003  # of the loudest segment's energy: the pause between two hammer blows
+_MOST_GLITCHES = 0.1  # of the steps. More are part of the signal.
+_EXTREME = 0.02  # of a step's usual range
+_PARTS = 5
 _LOUD = 2.0  # times the median energy. Louder segments are scaled down, so that no one lorry decides.
 
 
@@ -26,6 +29,7 @@ class Screening:
     segments: float  # how many equally loud segments those are worth
     clipped: Floats  # per channel, the share of samples that pile up at its extremes
     spikes: Floats  # per channel and sample
+    unsteadiness: Floats  # per channel: how far its log energy wanders from the others' over the stretch
 
 
 def screen(samples: Floats, settings: Settings) -> Screening | None:
@@ -42,7 +46,11 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
     faulty = (2 * counts < max(counts.max(), 1)) | (stopped & ~stopped.all())
     whole = fit.usable[~faulty].all(axis=0) & ~faulty.all()
 
-    energy = _common_energy((steps.energy[:, 1:] + steps.energy[:, :-1])[~faulty])
+    glitches = np.sum(steps.spikes > 0, axis=0) > max(2, len(counts) / 2)  # On most channels at once: the logger's.
+    glitches &= glitches.mean() < _MOST_GLITCHES
+    step_energy = np.where(glitches, np.nan, steps.energy)
+    by_sensor = step_energy[:, 1:] + step_energy[:, :-1]
+    energy = _common_energy(by_sensor[~faulty])
     active = energy > _QUIET * energy.max()
     counted = np.minimum(energy, _LOUD * np.median(energy[active])) * active if active.any() else energy
     middles = np.arange(len(whole)) * settings.windows.step + settings.window // 2
@@ -55,10 +63,9 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
         dropped=int(np.sum(~whole)),
         weights=counted / np.where(active, energy, 1),
         segments=float(counted.sum() ** 2 / np.sum(counted**2)) if active.any() else 0.0,
-        clipped=np.array(
-            [_piled_up(v) if tied else 0.0 for v, tied in zip(marked.T, steps.ties.max(axis=1) > 0, strict=True)]
-        ),
-        spikes=steps.spikes.sum(axis=1) / len(samples),
+        clipped=np.array(list(map(_clipped_share, marked.T, steps.highest, steps.lowest))),
+        spikes=steps.spikes[:, ~glitches].sum(axis=1) / len(samples),
+        unsteadiness=_wander(by_sensor[:, active] / energy[active]),
     )
 
 
@@ -78,12 +85,24 @@ def _common_energy(energy: Floats) -> Floats:
     return common
 
 
-def _piled_up(values: Floats) -> float:
-    """Quantised samples thin out towards the extremes. Clipped ones do the opposite."""
-    values, piled = values[np.isfinite(values)], 0
-    for side in (values, -values):
-        at_limit = side == side.max(initial=-np.inf)
-        inside = side[~at_limit]
-        if at_limit.sum() > 3 * np.sum(inside == inside.max(initial=-np.inf)) + 1:
-            piled += int(at_limit.sum())
-    return piled / max(1, len(values))
+def _wander(relative_energy: Floats) -> Floats:
+    parts = np.array_split(np.nan_to_num(relative_energy), _PARTS, axis=1)
+    if not parts[-1].size:
+        return np.zeros(len(relative_energy))
+    wander: Floats = np.ptp([np.log(part.mean(axis=1) + 1e-12) for part in parts], axis=0)
+    return wander
+
+
+def _clipped_share(values: Floats, highest: Floats, lowest: Floats) -> float:
+    """Samples thin out towards the extremes, unless they are clipped. The steps' extremes say where to look."""
+    known, piled = np.isfinite(highest + lowest), 0
+    if known.sum() < 3:
+        return 0.0
+    reach = _EXTREME * np.median((highest - lowest)[known])
+    for sign, extremes in ((1, highest[known]), (-1, -lowest[known])):
+        if np.sum(extremes > extremes.max() - reach) >= 3:
+            outermost = sign * values > extremes.max() - reach
+            inside = sign * values[~outermost & np.isfinite(values)]
+            if outermost.sum() > 2 * np.sum(inside > inside.max(initial=-np.inf) - reach) + 8:
+                piled += int(outermost.sum())
+    return piled / len(values)

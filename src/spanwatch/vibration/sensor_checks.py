@@ -18,6 +18,7 @@ _FEWEST_SPIKES, _CHANCE_SPIKES = 3, 6e-5  # in a record, and more per sample
 _REMNANT = 0.1  # of the baseline's shape of spectrum or coherence: less is noise only
 _HUM = 2.0  # times the lines beside it, beyond what chance allows
 _SUSPECT, _SUSPECT_WIDTHS = 1.3, (2, 8, 32)  # times the neighbours' rise, over so many lines
+_HUM_COHERENCE = 0.5
 _HUM_REACH = 6  # lines
 
 
@@ -27,9 +28,9 @@ class SensorChecks:
         row_of = {(first, second): row for row, (first, second) in enumerate(layout.measured_pairs.tolist())}
         self._pairs = np.sort(np.array(layout.pairs, dtype=int).reshape(-1, 2))
         self._rows = [row_of[first, second] for first, second in self._pairs.tolist()]
-        self._clipped, self._spikes = (
+        self._clipped, self._spikes, self._unsteadiness = (
             np.quantile([getattr(stretch, name) for stretch in healthy.stretches], 0.9, axis=0)
-            for name in ("clipped", "spikes")
+            for name in ("clipped", "spikes", "unsteadiness")
         )
         records = [record for _, record in healthy.whole_records()]
         self._segments = min(record.segments for record in records)
@@ -57,8 +58,8 @@ class SensorChecks:
             return dict.fromkeys(np.flatnonzero(self._reversed(record, present)).tolist(), "reversed") | faults
 
     def suspicions(self, record: Features) -> dict[int, str]:
-        """Sensors with more power than their neighbours in some part of the spectrum. Alone, that is harmless."""
-        found = {}
+        """Sensors with more power than their neighbours at some frequencies or times. Alone, that is harmless."""
+        found = dict.fromkeys(np.flatnonzero(record.unsteadiness > 2 * self._unsteadiness + 0.3).tolist(), "unsteady")
         for width in _SUSPECT_WIDTHS:
             healthy = self._beyond_neighbours(self._log_powers, width)
             chance = 1 / np.sqrt(min(record.segments, self._segments) * width / 2)
@@ -67,7 +68,7 @@ class SensorChecks:
                 excess = self._beyond_neighbours(self._log_power(record), width) - limit
             for sensor in np.flatnonzero((excess > 0).any(axis=1)).tolist():
                 found[sensor] = "drift" if excess[sensor, 0] > 0 else "hum" if width == _SUSPECT_WIDTHS[0] else "noisy"
-        return found
+        return found if len(found) <= max(2, self._sensors // 5) else {}  # If many differ, the structure does.
 
     def _beyond_neighbours(self, log_powers: Floats, width: int) -> Floats:
         """Averaged over runs of so many lines. A neighbour with no data counts as usual."""
@@ -103,14 +104,17 @@ class SensorChecks:
         return noise_only
 
     def _hums(self, record: Features) -> Mask:
-        """A line that stands out of its own spectrum, where the baseline had none and the neighbours have none."""
+        """A line that stands out of its own spectrum, where the baseline had none and that no neighbour follows."""
         log_power = self._log_power(record)
         height = _above_surroundings(log_power)
         rise = np.minimum(height, _above_surroundings(log_power - self._highest))
         lines = rise > np.log(_HUM) + 5 / np.sqrt(min(record.segments, self._segments))
-        lines[:, :_HUM_REACH] = False  # That is drift.
-        for first, second in (*self._pairs, *self._pairs[:, ::-1]):
-            lines[first] &= ~(height[second] > height[first] / 3)
+        lines[:, :_HUM_REACH] = lines[:, self._lines :] = False  # The first is drift, and the second does no harm.
+        lines &= 2 * np.sum(rise > np.log(_HUM), axis=0) <= max(2, self._sensors)
+        spectra = record.spectra
+        shared = np.abs(spectra[self._rows]) ** 2 > _HUM_COHERENCE * spectra.real[self._pairs].prod(axis=1)
+        for pair, coherent in zip(self._pairs, shared, strict=True):  # The structure's own lines are shared.
+            lines[pair] &= ~coherent
         hums: Mask = lines.any(axis=1) & np.isin(np.arange(self._sensors), self._pairs)
         return hums
 

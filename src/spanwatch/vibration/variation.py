@@ -16,7 +16,8 @@ from spanwatch.vibration.relations import Refit
 _MOST_PATTERNS = 12
 _RECORDS_PER_TERM = 4
 _ABOVE_CHANCE = 2.0  # times the median variance
-_REWEIGHTINGS = 3
+_FEWEST_SHARING = 2.2  # records, counted by their weight in a pattern
+_REWEIGHTINGS = 5
 
 
 class Variation:
@@ -29,6 +30,7 @@ class Variation:
     def __init__(self, groups: Sequence[Neighbourhoods], healthy: HealthyStretches, held_out: Mask) -> None:
         used = healthy.where(~held_out)
         self._groups, self._relations = groups, [group.relations(held_out) for group in groups]
+        self._linked = np.concatenate([np.full(len(group.coefficients), group.linked) for group in groups])
         moves = [
             group.healthy_filters[:, ~held_out] - relations.pooled.filters[:, None]
             for group, relations in zip(groups, self._relations, strict=True)
@@ -48,10 +50,10 @@ class Variation:
                 r.likeness(rest @ move) for g, r, move in zip(groups, self._relations, moves, strict=True) if g.linked
             )
             variances, mixtures = np.linalg.eigh(sum(linked, start=np.zeros(1)))
-            count = min(
-                _MOST_PATTERNS, used.records // 3, int(np.sum(variances > _ABOVE_CHANCE * np.median(variances)))
-            )
-            patterns = mixtures.T[::-1][:count] @ rest
+            # What only a record or two share may be damage or a bad sensor, and is not to be forgiven.
+            common = np.sum(mixtures**4, axis=0) < 1 / max(_FEWEST_SHARING, used.records / 16)
+            strong = mixtures.T[common & (variances > _ABOVE_CHANCE * np.median(variances))]
+            patterns = strong[::-1][: min(_MOST_PATTERNS, used.records // 3)] @ rest
         self._shared = [
             np.vstack([fitted, patterns if group.linked else 0 * patterns]) @ move
             for group, move in zip(groups, moves, strict=True)
@@ -65,7 +67,7 @@ class Variation:
         amounts[:known] = 1, *self._design(conditions)
         change = np.maximum(forms @ amounts @ amounts, 0)
         for _ in range(_REWEIGHTINGS if len(amounts) > known else 0):  # So that damaged sensors do not pull.
-            total = np.tensordot(1 / (change + np.median(change) + 1e-9), forms, axes=1)
+            total = np.tensordot(1 / (change + np.quantile(change[self._linked], 0.25) + 1e-9), forms, axes=1)
             amounts[known:] = np.linalg.lstsq(total[known:, known:], -total[known:, :known] @ amounts[:known])[0]
             change = np.maximum(forms @ amounts @ amounts, 0)
         return change

@@ -29,9 +29,10 @@ def ranked(layout: Layout, evidence: Evidence) -> tuple[Location, ...]:
     scores = evidence.pair_scores.tolist()
     order = sorted(range(len(scores)), key=lambda pair: -scores[pair])
     places, taken = order[:1], {sensor for pair in order[:1] for sensor in layout.pairs[pair]}
+    top_margin = max(scores, default=0) - evidence.threshold
+    least = evidence.threshold + min(max(0, _SECOND_PLACE * top_margin), evidence.threshold)
     for pair in order[1:]:
-        margin = (scores[pair] - evidence.threshold) / max(scores[order[0]] - evidence.threshold, 1e-9)
-        if margin > _SECOND_PLACE and taken.isdisjoint(layout.pairs[pair]):
+        if scores[pair] > least and taken.isdisjoint(layout.pairs[pair]):
             places.append(pair)
         taken.update(layout.pairs[pair])
     rest = [pair for pair in order if pair not in places]

@@ -7,10 +7,11 @@ from math import ceil
 import numpy as np
 
 from spanwatch.errors import listing
+from spanwatch.record import Floats
 from spanwatch.vibration.baseline import Baseline
-from spanwatch.vibration.healthy import ENOUGH_RECORDS
+from spanwatch.vibration.healthy import ENOUGH_RECORDS, FEWEST_STRETCHES
 
-_UNLIKE = 1.25  # times the threshold: a record to look at
+_UNLIKE = 1.5  # times the threshold: a record to look at
 _FOREIGN = 3.0  # times the threshold: a record that would teach the baseline to overlook damage
 _FEWEST_TO_JUDGE = 8  # records
 
@@ -18,22 +19,17 @@ _FEWEST_TO_JUDGE = 8  # records
 def vetted(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseline, list[str]]:
     """The baseline less any record that is grossly unlike the rest, and what its user should know."""
     notes, records, rate = [], baseline.healthy.records, baseline.settings.false_alarm_rate
-    if baseline.settings.method == "neighbours":
-        origins, detector = np.array(baseline.healthy.origins), baseline.detector()
-        ratios = detector.held_out_scores / detector.threshold
-        foreign = np.isin(origins, origins[ratios > _FOREIGN]) & (records >= _FEWEST_TO_JUDGE)
-        if foreign.any() and foreign.mean() <= 0.2:
+    if baseline.settings.method == "neighbours" and records >= _FEWEST_TO_JUDGE:
+        origins, ratios = np.array(baseline.healthy.origins), _against_the_rest(baseline)
+        foreign = np.isin(origins, origins[ratios > _FOREIGN])
+        if foreign.any():
             baseline = replace(baseline, healthy=baseline.healthy.where(~foreign))
             names = listing(sources[origin] for origin in np.unique(origins[foreign]))
-            notes.append(
-                f"Left out, being grossly unlike the other records: {names}. Check the sensors and the structure then."
-            )
-            ratios[foreign] = 0
-        if unlike := np.unique(origins[ratios > _UNLIKE]).tolist():
-            what = "Unlike the other records" if records > 1 else "In part unlike itself"
+            notes.append(f"Left out, being grossly unlike the other records: {names}. Check what happened then.")
+        if unlike := np.unique(origins[(ratios > _UNLIKE) & ~foreign]).tolist():
             names = listing(sources[origin] for origin in unlike)
             notes.append(
-                f"{what}: {names}. If the structure and the sensors were sound, add more like it; if not, leave it out."
+                f"Unlike the other records: {names}. If all was sound, add more like it; if not, leave it out."
             )
     if records < ENOUGH_RECORDS:
         notes.append(
@@ -46,3 +42,18 @@ def vetted(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseline, list[s
             f"extrapolated from their scatter. It takes {ceil(0.5 / rate)} or more."
         )
     return baseline, notes
+
+
+def _against_the_rest(baseline: Baseline) -> Floats:
+    """Each odd stretch's score over the threshold, against a baseline without any of them. Zero for the others."""
+    healthy, detector = baseline.healthy, baseline.detector()
+    origins, oddities = np.array(healthy.origins), detector.oddities()
+    oddest = np.argsort(-oddities)[: len(origins) // 5]
+    odd = np.isin(origins, origins[oddest[oddities[oddest] > _UNLIKE * detector.threshold]])
+    ratios = np.zeros(len(origins))
+    if odd.any() and np.sum(~odd) >= FEWEST_STRETCHES:
+        clean = replace(baseline, healthy=healthy.where(~odd)).detector()
+        for index in np.flatnonzero(odd).tolist():
+            if healthy.stretches[index].segments >= clean.fewest_segments:
+                ratios[index] = clean.weigh(healthy.stretches[index]).score / clean.threshold
+    return ratios
