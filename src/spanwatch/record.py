@@ -97,7 +97,8 @@ class Record:
         """Each sample's time in seconds after the first, with the pauses."""
         lost = np.zeros(len(self.samples))
         lost[list(self.breaks)] = self.pauses
-        return np.arange(len(lost)) / self.rate + lost.cumsum()
+        times: Floats = np.arange(len(lost)) / self.rate + lost.cumsum()
+        return times
 
     @property
     def conditions(self) -> dict[str, float]:

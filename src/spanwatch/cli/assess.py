@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import spanwatch
-from spanwatch.cli.options import Channels, Files, Json, Rate, channel_names
+from spanwatch.cli.options import Channels, Conditions, Files, Json, Rate, channel_names
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ _PLACES_SHOWN = 3
 def assess(
     baseline: Annotated[Path, typer.Argument(metavar="BASELINE", help="A file written by `spanwatch baseline`.")],
     files: Files,
+    conditions: Conditions = None,
     rate: Rate = None,
     channels: Channels = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Seed of the clustering. Default: the baseline's.")] = None,
@@ -24,6 +25,7 @@ def assess(
     """Say whether the structure has changed since the baseline, where, and how much."""
     with stopping_on_bad_input(baseline, as_json):
         learned = spanwatch.load_baseline(baseline)
+        table = None if conditions is None else spanwatch.ConditionsTable(conditions)
         if seed is not None:
             learned = learned.with_seed(seed)
 
@@ -31,7 +33,7 @@ def assess(
 
     def report(file: str) -> bool:
         record = spanwatch.read(file, rate, assumed_rate=learned.rate)
-        found = spanwatch.assess(learned, record, channels=channel_names(channels))
+        found = spanwatch.assess(learned, record, channels=channel_names(channels), conditions=table and table.of(file))
         if as_json:
             say_json(found.to_dict())
         else:

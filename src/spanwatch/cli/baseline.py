@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 import spanwatch
-from spanwatch.cli.options import Channels, Files, Json, Rate, Seed, channel_names, check_output
+from spanwatch.cli.options import Channels, Conditions, Files, Json, Rate, Seed, channel_names, check_output
 from spanwatch.cli.output import (
     BAD_INPUT,
     progress,
@@ -27,6 +27,7 @@ def baseline(
         Path | None,
         typer.Option(metavar="FILE", help="Neighbouring sensors, a pair per line. Default: adjacent columns."),
     ] = None,
+    conditions: Conditions = None,
     false_alarm_rate: Annotated[float, typer.Option(help="Per record, over all sensors together.")] = 0.01,
     method: Annotated[
         Literal["neighbours", "fuzzy"], typer.Option(help="fuzzy decides by the published rules alone.")
@@ -43,8 +44,9 @@ def baseline(
 ) -> None:
     """Learn how the sound structure vibrates, from records in order of time."""
     with stopping_on_bad_input(output, as_json), progress("Learning", len(files) + 1) as advance:
-        check_output(output, [*files, layout])
+        check_output(output, [*files, layout, conditions])
         pairs = None if layout is None else spanwatch.read_layout(layout)
+        measured = None if conditions is None else list(map(spanwatch.ConditionsTable(conditions).of, files))
         records = []
         for file in files:
             try:
@@ -58,6 +60,7 @@ def baseline(
         learned = spanwatch.learn_baseline(
             records,
             pairs=pairs,
+            conditions=measured,
             method=method,
             false_alarm_rate=false_alarm_rate,
             order=order,
@@ -78,6 +81,7 @@ def baseline(
             ["AR models", f"order {summary['order']}, windows of {summary['window']} samples"],
             ["Method", method],
             ["Threshold", f"{summary['threshold']:.1f}, for a false-alarm rate of {false_alarm_rate:g} per record"],
+            ["Held out", f"{summary['held_out_alarms']} of {summary['held_out']} sound stretches raise an alarm"],
         ],
     )
     say_notes(

@@ -13,6 +13,9 @@ from spanwatch.errors import FileError
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Records: text tables or .npy files.")]
 Rate = Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate, if the files hold none.")]
 Channels = Annotated[str | None, typer.Option(metavar="A,B,C", help="Use only these channels.")]
+Conditions = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of each record's measured conditions: file,temperature")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 

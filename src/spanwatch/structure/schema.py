@@ -3,12 +3,19 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from spanwatch.errors import ModelError, suggestion
 
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=-1e30, lt=1e30)]
-Positive = Annotated[Number, Field(gt=0, ge=1e-30)]
+
+def _sensible(value: float) -> float:
+    if value and not 1e-40 < abs(value) < 1e30:
+        raise ValueError(f"{value:g} is too large or small to compute with. Check its exponent and unit.")
+    return value
+
+
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False), AfterValidator(_sensible)]
+Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 

@@ -1,0 +1,51 @@
+import pytest
+
+
+def test_simulated_records_go_through_baseline_and_assess_with_their_conditions(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    simulate = "simulate", "building", "-o", "trial", "--name"
+    assert run(*simulate, "sound", "--records", 16, "--temperature", "0:30", "--snr", "22:30").exit_code == 0
+    run(*simulate, "cracked", "--damage", "storey5=0.2", "--fault", "floor1=clipped")
+    run(*simulate, "frozen", "--temperature", -25)
+    sound = sorted(tmp_path.glob("trial/sound_*.csv"))
+    learned = run("baseline", *sound, "-o", "baseline", "--conditions", "trial/sound.conditions.txt")
+    assert "of 16 sound stretches raise an alarm" in learned.stdout
+
+    def judged(name, conditions):
+        return run(
+            "assess",
+            "baseline",
+            f"trial/{name}_001.csv",
+            "--conditions",
+            f"trial/{conditions}.conditions.txt",
+            "--json",
+        ).lines[0]
+
+    cracked = judged("cracked", "cracked")
+    assert cracked["locations"][0]["between"] == ["floor4", "floor5"]
+    assert cracked["faulty_sensors"] == [{"name": "floor1", "fault": "clipped"}]
+    assert judged("frozen", "frozen")["verdict"] == "inconclusive"
+    assert "no line for trial/frozen_001.csv" in judged("frozen", "sound")["error"]
+    assert "exists already" in run(*simulate, "frozen").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--snr", "loud"], "a range such as"),
+        (["--damping", 2], "damping ratio"),
+        (["--seconds", 1e9], "length in seconds"),
+        (["--fault", "floor1=ded"], "Did you mean 'dead'"),
+        (["--case", "wind"], "no load case"),
+    ],
+)
+def test_bad_settings_are_refused_and_nothing_is_written(run, tmp_path, options, message):
+    result = run("simulate", "building", "-o", tmp_path, *options)
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert message in result.stderr
+
+
+def test_reproduce_sets_our_figures_beside_the_published_ones(run):
+    lines = run("reproduce", "--only", "tunnel", "--json").lines
+    assert [line["published"] for line in lines if "Table 2" in line["study"]][1] == "0.21, detected"
+    assert [line["ours"] for line in lines if "default" in line["study"]][1:] == ["damaged in 10/10"] * 3
