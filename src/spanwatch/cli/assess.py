@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import spanwatch
-from spanwatch.cli.options import Channels, Conditions, Files, Json, Rate, channel_names
+from spanwatch.cli.options import Channels, Conditions, Files, Json, Part, Rate, SameStart, channel_names, joined_files
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ def assess(
     conditions: Conditions = None,
     rate: Rate = None,
     channels: Channels = None,
+    part: Part = None,
+    same_start: SameStart = False,
     seed: Annotated[int | None, typer.Option(min=0, help="Seed of the clustering. Default: the baseline's.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -32,7 +34,7 @@ def assess(
     said: set[str] = set()
 
     def report(file: str) -> bool:
-        record = spanwatch.read(file, rate, assumed_rate=learned.rate)
+        record = spanwatch.read(joined_files(file), rate, assumed_rate=learned.rate, part=part, same_start=same_start)
         found = spanwatch.assess(learned, record, channels=channel_names(channels), conditions=table and table.of(file))
         if as_json:
             say_json(found.to_dict())

@@ -4,7 +4,19 @@ from typing import Annotated, Literal
 import typer
 
 import spanwatch
-from spanwatch.cli.options import Channels, Conditions, Files, Json, Rate, Seed, channel_names, check_output
+from spanwatch.cli.options import (
+    Channels,
+    Conditions,
+    Files,
+    Json,
+    Part,
+    Rate,
+    SameStart,
+    Seed,
+    channel_names,
+    check_output,
+    joined_files,
+)
 from spanwatch.cli.output import (
     BAD_INPUT,
     progress,
@@ -39,6 +51,8 @@ def baseline(
     overlap: Annotated[float, typer.Option(help="The share of an AR window that the next one repeats.")] = 0.5,
     rate: Rate = None,
     channels: Channels = None,
+    part: Part = None,
+    same_start: SameStart = False,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -50,7 +64,9 @@ def baseline(
         records = []
         for file in files:
             try:
-                records.append(spanwatch.read(file, rate, channel_names(channels)))
+                records.append(
+                    spanwatch.read(joined_files(file), rate, channel_names(channels), part=part, same_start=same_start)
+                )
             except SpanwatchError as error:
                 say_error(error, file, as_json)
             advance()

@@ -1,20 +1,29 @@
 from dataclasses import asdict
 
 import spanwatch
-from spanwatch.cli.options import Channels, Files, Json, Rate, channel_names
+from spanwatch.cli.options import Channels, Files, Json, Part, Rate, SameStart, channel_names, joined_files
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table
 
 
-def inspect(files: Files, rate: Rate = None, channels: Channels = None, as_json: Json = False) -> None:
+def inspect(
+    files: Files,
+    rate: Rate = None,
+    channels: Channels = None,
+    part: Part = None,
+    same_start: SameStart = False,
+    as_json: Json = False,
+) -> None:
     """Show what a record holds, and how it was read."""
 
     def report(file: str) -> bool:
-        found = spanwatch.inspect(spanwatch.read(file, rate, channel_names(channels)))
+        record = spanwatch.read(joined_files(file), rate, channel_names(channels), part=part, same_start=same_start)
+        found = spanwatch.inspect(record)
         if as_json:
             say_json(asdict(found))
         else:
             size = f"{len(found.channels)} channel(s), {found.samples} samples"
-            say(f"{file}: {size}, {found.rate:g} Hz, {found.duration:.4g} s")
+            say(f"{file}: {size}, {found.rate:g} Hz, {found.duration:.6g} s")
+            say(f"  Start: {found.start or 'not known'}. Gaps in time: {found.breaks}.")
             say_table(
                 ["Channel", "Unit", "Mean", "Std. deviation", "Missing", "Fault"],
                 (
@@ -22,6 +31,11 @@ def inspect(files: Files, rate: Rate = None, channels: Channels = None, as_json:
                     for c in found.channels
                 ),
             )
+            if found.slow_channels:
+                say_table(
+                    ["Slow channel", "Unit", "Mean", "Rate (Hz)"],
+                    ([c.name, c.unit, _figure(c.mean), _figure(c.rate)] for c in found.slow_channels),
+                )
             say_notes(found.notes)
         return any(channel.fault for channel in found.channels)
 

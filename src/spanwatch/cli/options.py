@@ -10,12 +10,18 @@ import typer
 
 from spanwatch.errors import FileError
 
-Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Records: text tables or .npy files.")]
+Files = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help="Records. Write A+B to join the channels of two files by time.")
+]
 Rate = Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate, if the files hold none.")]
 Channels = Annotated[str | None, typer.Option(metavar="A,B,C", help="Use only these channels.")]
 Conditions = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of each record's measured conditions: file,temperature")
 ]
+Part = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The sheet, variable or group to read, if a file has several.")
+]
+SameStart = Annotated[bool, typer.Option("--same-start", help="Files joined as A+B that hold no date begin together.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 
@@ -25,6 +31,12 @@ def channel_names(channels: str | None) -> list[str] | None:
     if channels is None:
         return None
     return [name.strip() for name in next(csv.reader(channels.splitlines() or [""])) if name.strip()]
+
+
+def joined_files(argument: str) -> list[str]:
+    """The files in A+B, unless a file has that very name."""
+    files = argument.split("+")
+    return files if all(files) and not os.path.lexists(argument) and os.path.lexists(files[0]) else [argument]
 
 
 def check_output(output: Path, inputs: Iterable[str | os.PathLike[str] | None]) -> None:

@@ -1,18 +1,51 @@
-"""What a reader finds in a file, before the rate is settled."""
+"""What a reader finds in a file, before time is told from sensors and the rate is settled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
 
-from spanwatch.record import Floats
+import numpy as np
+
+from spanwatch.record import Floats, Record
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A column that counts time or samples."""
+
+    name: str
+    ticks: Floats
+    seconds_per_tick: float | None = None  # None for a counter, or an unknown unit
+    origin: datetime | None = None  # the time at tick zero
+    remark: str = ""  # what was assumed of it
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    samples: Floats
-    names: Sequence[str] | None = None
-    units: Sequence[str] | None = None
-    timed_rate: float | None = None  # from a time column
-    stated_rate: float | None = None  # from a header
-    breaks: Sequence[int] = ()
-    axes: Sequence[str] = ()  # the time and counter columns
+    values: Floats  # rows × columns of numbers, with any time and counter columns among them
+    names: Sequence[str]  # empty where the file gives none
+    units: Sequence[str]
+    clock: Axis | None = None  # from dates and times of day
+    rate: float | None = None  # as the header states it
+    rate_doubt: str = ""  # why the header's rate cannot be used
+    start: datetime | None = None
     notes: Sequence[str] = ()
+
+    def columns(self, chosen: Sequence[int]) -> Self:
+        """Adjacent columns are not copied."""
+        adjacent = len(chosen) > 0 and list(chosen) == list(range(chosen[0], chosen[-1] + 1))
+        return replace(
+            self,
+            values=self.values[:, chosen[0] : chosen[-1] + 1] if adjacent else self.values[:, np.array(chosen, int)],
+            names=[self.names[column] for column in chosen],
+            units=[self.units[column] for column in chosen],
+        )
+
+
+# A format that keeps sensors apart from time gives a record at once.
+Found = Contents | Record
+
+
+def noted(found: Found, *notes: str) -> Found:
+    return replace(found, notes=(*found.notes, *notes))

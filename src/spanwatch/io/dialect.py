@@ -5,21 +5,36 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from spanwatch.errors import FileError
+from spanwatch.io.units import UNIT
 
 Kind = Literal["number", "clock", "missing", "text"]
 
+SEPARATORS = ",;\t| "
 _SPREADSHEET_ERRORS = ("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?")
-MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "null", "none", "-", "--", *_SPREADSHEET_ERRORS})
+_NOT_NUMBERS = ("nan", "-nan", "nat", "1.#qnan", "-1.#ind", "na", "n/a", "n.a.", "null", "none")
+MISSING = frozenset({"", "-", "--", "---", "\u2013", "\u2014", *_NOT_NUMBERS, *_SPREADSHEET_ERRORS})
 COMMENT = r"^\s*(#+|%|//)"
 ERROR_CELL = "(?i)^(" + "|".join(error.replace("?", "[?]") for error in _SPREADSHEET_ERRORS) + ")"
-CLOCK = r"(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)"
-_NUMBER = {
-    mark: re.compile(rf"[-+−]?((\d+[{mark}]?\d*|[{mark}]\d+)(e[-+−]?\d+)?|inf(inity)?)", re.IGNORECASE) for mark in ".,"
+CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d?))?(?:[.,:](\d+))?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = (
+    rf"(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}(?:-\d\d?-|/\d\d?/)\d{{1,4}}|\d\d?\.\d\d?\.\d\d(?:\d\d)?|\d{{4}}\.\d\d\.\d\d"
+    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+)
+STAMP = rf"(?i)({DATE}|\d{{8}})?[ T_,-]*{CLOCK} ?([ap]m)? ?(Z|UTC|GMT|[a-z]{{2,3}}T)? ?([-+]\d\d:?(?:\d\d)?)?"
+# Digits in threes are taken as thousands only where a decimal mark follows, or where nothing else can be meant.
+GROUPED = {
+    mark: rf"[-+−]?[1-9]\d{{0,2}}(?:(?:[{other}]\d{{3}})+[{mark}]\d+|(?:[{other}]\d{{3}}){{2,}}"
+    rf"|(?:['\u2019\xa0\u202f]\d{{3}})+(?:[{mark}]\d+)?)"
+    for mark, other in (".,", ",.")
 }
-_DATE_AND_CLOCK = re.compile(rf"([\w./-]+[ T_]+){{0,4}}{CLOCK} ?([ap]m)? ?(Z|UTC)?([-+][\d:]+)?", re.IGNORECASE)
+NUMBER = {mark: rf"[-+−]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eEdD][-+−]?\d+)?" for mark in ".,"}
+_NUMBERS = {mark: re.compile(rf"{NUMBER[mark]}(?: ?{UNIT})?|{GROUPED[mark]}|[-+−]?(?i:inf(?:inity)?)") for mark in ".,"}
+_MOMENT = re.compile(f"{STAMP}|{DATE}")
 
 
 @dataclass(frozen=True)
@@ -32,11 +47,7 @@ class Dialect:
         return [cell.strip() for cell in next(csv.reader([tidy], delimiter=self.separator, skipinitialspace=True))]
 
     def kind(self, cell: str) -> Kind:
-        if _NUMBER[self.decimal].fullmatch(cell):
-            return "number"
-        if cell.casefold() in MISSING:
-            return "missing"
-        return "clock" if len(cell) < 64 and _DATE_AND_CLOCK.fullmatch(cell) else "text"
+        return _kind(cell, self.decimal) if len(cell) < 64 else "text"
 
     def rows(self, lines: Sequence[str]) -> list[list[str]]:
         """The lines that hold a number, and as many cells as most of those do."""
@@ -45,11 +56,28 @@ class Dialect:
         return [row for row in rows if len(row) == widths.most_common(1)[0][0]]
 
 
+@lru_cache(maxsize=4096)
+def _kind(cell: str, decimal: str) -> Kind:
+    if _NUMBERS[decimal].fullmatch(cell):
+        return "number"
+    if cell.casefold() in MISSING:
+        return "missing"
+    return "clock" if _MOMENT.fullmatch(cell) else "text"
+
+
 def is_comment(line: str) -> bool:
     return bool(re.match(COMMENT, line)) and not re.match(ERROR_CELL, line)
 
 
-def sniff(body: Sequence[str], first_line: str) -> Dialect:
+def is_blank(line: str) -> bool:
+    return not line.strip(SEPARATORS + '"')
+
+
+def no_table() -> FileError:
+    return FileError("it holds no table of numbers. Give a row per sample and a column per sensor.")
+
+
+def sniff(body: Sequence[str], above: Sequence[str]) -> Dialect:
     """The dialect in which the most characters of these lines are numbers, times and separators."""
 
     def explained(dialect: Dialect) -> int:
@@ -57,22 +85,24 @@ def sniff(body: Sequence[str], first_line: str) -> Dialect:
         return sum(len(cell) + 1 for cell in cells if dialect.kind(cell) != "text")
 
     text = "".join(body)
-    separators = [separator for separator in ",;\t| " if separator in text or separator == ";"]
-    decimals = ".," if "," in text else "."
-    scores = {Dialect(s, d): explained(Dialect(s, d)) for s in separators for d in decimals}
+    separators = [separator for separator in SEPARATORS if separator in text or separator == ";"]
+    dialects = [
+        Dialect(s, d) for s in separators for d in ".," if d == "." or ("," in text and (s != "," or '"' in text))
+    ]
+    scores = {dialect: explained(dialect) for dialect in dialects}
     best = max(scores, key=lambda dialect: scores[dialect])
     if not scores[best]:
-        raise FileError("it holds no table of numbers. Give a row per sample and a column per sensor.")
+        raise no_table()
     one_column = Dialect(";", ",")
     if best == Dialect(",", ".") and scores[one_column] >= scores[best]:
-        return one_column if _commas_are_decimal(body, first_line) else best
+        return one_column if _commas_are_decimal(body, above) else best
     return best
 
 
-def _commas_are_decimal(body: Sequence[str], first_line: str) -> bool:
+def _commas_are_decimal(body: Sequence[str], above: Sequence[str]) -> bool:
     """Whether lines such as 12,5 are one number each, and not two."""
     if any(re.search(r"-0,|,0\d", line) for line in body):
         return True
-    if Dialect(";", ",").kind(first_line.strip()) == "text":
-        return len(Dialect(",", ".").cells(first_line)) == 1
+    if words := [line for line in above if Dialect(";", ",").kind(line.strip()) == "text"]:
+        return len(Dialect(",", ".").cells(words[-1])) == 1
     raise FileError(f"'{body[-1]}' may be two whole numbers or one with a decimal comma. Add a line of column names.")

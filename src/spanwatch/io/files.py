@@ -7,23 +7,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from spanwatch.errors import FileError, concerning
+from spanwatch.io.limits import LARGEST_FILE, check_size
 
 PathLike = str | os.PathLike[str]
 
-LARGEST_TEXT = 4 << 30
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # A byte-order mark goes before these.
 
 
-def read_text(path: PathLike, largest: int = LARGEST_TEXT) -> str:
+def read_text(path: PathLike, largest: int = LARGEST_FILE) -> str:
     """The file's text, with every line ending in a line feed."""
-    if (size := Path(path).stat().st_size) > largest:
-        raise FileError(f"it has {size:,} bytes, and the limit for this kind of file is {largest:,}. Split it.")
-    match = charset_normalizer.from_bytes(Path(path).read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None or "\0" in (text := str(match)).rstrip("\0"):
-        raise FileError("it is not text in UTF-8, UTF-16 or Windows-1252. Export it as a CSV file in UTF-8.")
+    check_size(Path(path).stat().st_size, largest)
+    return as_text(Path(path).read_bytes())
+
+
+def as_text(data: bytes) -> str:
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    if "\0" in text.rstrip("\0"):
+        raise FileError("it is not text, nor a format that Spanwatch knows. Export it as a CSV file in UTF-8.")
     return text.rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,6 +1,7 @@
 """A table whose columns are found by name: readings, conditions or scenarios."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,11 +12,11 @@ import polars as pl
 
 from spanwatch.errors import FileError, listing
 from spanwatch.io import cells
-from spanwatch.io.dialect import COMMENT, NUMBER, SEPARATORS, Dialect, is_blank
+from spanwatch.io.dialect import COMMENT, NUMBER, SEPARATORS, is_blank
 from spanwatch.io.files import PathLike, read_text
 from spanwatch.io.frames import as_polars, as_written
 from spanwatch.io.header import is_unit_row, uncommented
-from spanwatch.io.limits import HEAD_LINES, LONGEST_LINE
+from spanwatch.io.limits import HEAD_LINES
 from spanwatch.io.packing import head_of, unpacked
 from spanwatch.io.units import name_and_unit
 from spanwatch.io.workbook import is_workbook, sheet_texts
@@ -87,13 +88,11 @@ def _header(table: str, anchor: str) -> tuple[int, str, list[str]] | None:
 
 
 def _labels(line: str, separator: str) -> list[str]:
-    row = Dialect(separator, ".").cells(line) if max(map(len, line.split(separator))) < LONGEST_LINE else []
-    return row if len(line) < 100 * LONGEST_LINE else []
+    return [cell.strip(' \t"\xa0') for cell in cells.split(pl.Series([line]), separator)[0]]
 
 
 def _rows(table: str, header_line: int, separator: str, labels: list[str]) -> pl.DataFrame:
     """The numbered lines below the header, without blank ones, a row of units, repeated headers and the footer."""
-    dialect = Dialect(separator, ".")
     header, _, body = table.split("\n", header_line - 1)[-1].partition("\n")
     lines = [(number, line) for number, line in enumerate(body.split("\n"), header_line + 1) if not is_blank(line)]
     rows = pl.DataFrame(lines, {"number": pl.Int64, "line": pl.String}, orient="row").filter(pl.col("line") != header)
@@ -102,16 +101,16 @@ def _rows(table: str, header_line: int, separator: str, labels: list[str]) -> pl
     rows = rows.filter(~(rows["line"].str.contains(COMMENT) & (narrow | rows["line"].str.contains(r"^\s*\W+\s"))))
     if len(rows) > 1 and is_unit_row(_labels(rows["line"][0], separator)):
         rows = rows.slice(1)
-    while len(rows) and len(labels) > 1 and _is_footer(_labels(rows["line"][-1], separator), len(labels), dialect):
+    while len(rows) and len(labels) > 1 and _is_footer(_labels(rows["line"][-1], separator), len(labels)):
         rows = rows.head(-1)
     if not len(rows):
         raise FileError(f"it has no rows below the names in line {header_line}. Check what was exported.")
     return rows
 
 
-def _is_footer(row: list[str], width: int, dialect: Dialect) -> bool:
+def _is_footer(row: list[str], width: int) -> bool:
     given = [cell for cell in row if cell]
-    numeric = any("number" in (dialect.kind(cell), Dialect(";", ",").kind(cell)) for cell in given)
+    numeric = any(re.fullmatch(NUMBER[mark], cell) for cell in given for mark in ".,")
     return len(given) < 2 or (len(row) < width and not numeric) or name_key(row[0]).rstrip(":") in ("total", "sum")
 
 

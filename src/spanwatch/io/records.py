@@ -1,81 +1,73 @@
-"""Read a vibration record from a text table or a NumPy file."""
+"""Read a vibration record from a file of any known format, or from a data frame."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from spanwatch.errors import FileError, RecordError, concerning, listing
-from spanwatch.io.contents import Contents
+from spanwatch.errors import concerning
+from spanwatch.io.assembly import assembled
+from spanwatch.io.cleaning import without_marks
+from spanwatch.io.contents import Found
 from spanwatch.io.files import PathLike
-from spanwatch.record import Record, checked_rate
-
-_RATE_DISAGREEMENT = 0.01
+from spanwatch.io.formats import read_any
+from spanwatch.io.joining import join
+from spanwatch.io.rates import RateOptions, settled_rate
+from spanwatch.io.vocabulary import is_weather
+from spanwatch.record import Record
 
 
 def read(
-    path: PathLike,
+    path: PathLike | Sequence[PathLike] | Any,
     rate: float | None = None,
     channels: Sequence[str] | None = None,
     *,
     assumed_rate: float | None = None,
+    part: str | None = None,
+    same_start: bool = False,
 ) -> Record:
-    """Read a record, and note in it whatever was skipped or changed.
+    """Read a file or a data frame, and note in the record whatever was skipped or changed.
 
     The rate is `rate`, or else the file's own, or else `assumed_rate`: it is never guessed. `channels`
-    picks sensors by name, in that order.
+    picks sensors by name, in that order. `part` picks a sheet, variable, group or member where a file has
+    several. A list of files is joined by time, as by `join`.
     """
-    with concerning(path):
-        contents = _contents(Path(path))
-        chosen, origin = _rate(contents, rate, assumed_rate)
-        notes = (*contents.notes, f"The rate of {chosen:g} Hz {origin}.")
-        record = Record(
-            contents.samples,
-            chosen,
-            contents.names,
-            contents.units,
-            breaks=contents.breaks,
-            source=str(path),
-            notes=notes,
-        )
-        return record if channels is None else record.select(channels)
+    options = RateOptions(rate, assumed_rate)
+    sources = path if isinstance(path, list | tuple) else [path]
+    records = [_read_one(source, options, part) for source in sources]
+    record = records[0] if len(records) == 1 else join(records, same_start=same_start)
+    with concerning(record.source):
+        return record if channels is None else _chosen(record, channels)
 
 
-def _contents(path: Path) -> Contents:
-    with path.open("rb") as file:
-        if file.read(6) == np.lib.format.MAGIC_PREFIX:
-            return _array_contents(path)
-    from spanwatch.io.text_record import table_contents  # Polars is slow to import.
-
-    return table_contents(path)
-
-
-def _array_contents(path: Path) -> Contents:
-    try:
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError, SyntaxError) as error:
-        raise FileError(
-            f"it is cut short, or holds more than plain numbers ({error}). Save a samples × channels array again."
-        ) from None
-    if array.ndim == 2 and array.shape[1] > max(array.shape[0], 64):
-        raise RecordError(f"it has {array.shape[0]} samples of {array.shape[1]} channels. Save its transpose.")
-    return Contents(array)
+def _read_one(source: PathLike | Any, options: RateOptions, part: str | None) -> Record:
+    is_file = isinstance(source, str | os.PathLike)
+    name = str(source) if is_file else "the data frame"
+    with concerning(name):
+        found = read_any(Path(source), part) if is_file else _frame(source)
+        if isinstance(found, Record):
+            rate, origin = settled_rate(options, found.rate)
+            slow = tuple(map(without_marks, found.slow))
+            record = without_marks(replace(found, rate=rate, slow=slow, notes=(*found.notes, origin)))
+        else:
+            record = assembled(found, options)
+        return replace(record, source=name)
 
 
-def _rate(contents: Contents, given: float | None, assumed: float | None) -> tuple[float, str]:
-    """The rate, and the end of a sentence on where it came from."""
-    if given is not None:
-        if contents.timed_rate and abs(checked_rate(given) / contents.timed_rate - 1) > _RATE_DISAGREEMENT:
-            raise RecordError(
-                f"its time column gives {contents.timed_rate:g} Hz, but the rate was given as {given:g} Hz. "
-                "Leave out --rate, or remove the column if it is wrong."
-            )
-        return given, "was given"
-    if contents.timed_rate:
-        return contents.timed_rate, "comes from the time column"
-    if contents.stated_rate:
-        return contents.stated_rate, "comes from the header"
-    if assumed is not None:
-        return assumed, "is assumed from the baseline, as the file holds none"
-    unusable = f" (the unit of {listing(contents.axes)} is not known)" if contents.axes else ""
-    raise RecordError(f"it holds no sampling rate{unusable}. Give it with --rate HZ, or rate= in Python.")
+def _frame(frame: Any) -> Found:
+    from spanwatch.io.columns import frame_contents  # Polars is slow to import.
+    from spanwatch.io.frames import as_polars
+
+    return frame_contents(as_polars(frame))
+
+
+def _chosen(record: Record, channels: Sequence[str]) -> Record:
+    """Temperature and the like stay at hand as conditions when they are not chosen as sensors."""
+    chosen = record.select(channels)
+    weather = [
+        name
+        for name, unit in zip(record.names, record.units, strict=True)
+        if name not in chosen.names and is_weather(name, unit)
+    ]
+    return replace(chosen, slow=(*chosen.slow, replace(record.select(weather), slow=()))) if weather else chosen

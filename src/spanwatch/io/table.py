@@ -1,172 +1,186 @@
 """Read a delimited text table, however it was saved. Polars does the parsing."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
-from spanwatch.errors import FileError
-from spanwatch.io.dialect import COMMENT, ERROR_CELL, MISSING, Dialect, Kind, is_comment, sniff
-from spanwatch.io.files import PathLike, read_text
-from spanwatch.io.header import names_and_units
+from spanwatch.io import cells
+from spanwatch.io.clock import moment
+from spanwatch.io.columns import Column, column_contents, typed
+from spanwatch.io.contents import Contents
+from spanwatch.io.dialect import is_blank, is_comment
+from spanwatch.io.files import as_text, read_text
+from spanwatch.io.limits import HEAD_LINES, LONGEST_LINE, long_line
+from spanwatch.io.metadata import AmbiguousRate, stated_rate, stated_start
+from spanwatch.io.outline import Outline, is_data, outline_of
 
-LONGEST_LINE = 100_000
-_HEAD_LINES = 1000  # Titles and comments end before this.
-_SNIFFED_LINES = 24
+_HEAD_BYTES = 4 << 20
+_SPARE_LINES = 50  # of data, below the longest header
 
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    name: str  # empty if the table gives none
-    unit: str
-    kind: Kind
-    values: pl.Series  # Float64 for numbers, and text otherwise
+Parsed = tuple[list[pl.Series], pl.Series, list[str]]  # the columns, each row's line number, and notes
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    columns: list[Column]
-    preamble: list[str]  # the lines above the data
-    notes: list[str]
+def file_contents(path: Path) -> Contents:
+    """A regular file goes from the disk to Polars, and only its head is decoded here."""
+    head, last_line = _ends(path)
+    outline = outline_of(head)
+    whole = not _is_cut(last_line, outline)
+    return _contents(outline, (whole and _parse_regular(path, outline)) or _parse_text(read_text(path), outline))
 
 
-def read_table(path: PathLike) -> Table:
-    text = read_text(path)
-    head = _head(text)
-    content = [line for line in head if line.strip(' \t,;"') and not is_comment(line)]
-    if not content:
-        raise FileError("it is empty. Check that the logger or the export finished writing it.")
-    sample = content[-_SNIFFED_LINES:]
-    dialect = sniff(sample, content[0])
-    kinds = [_kind_of(cells, dialect) for cells in zip(*dialect.rows(sample), strict=True)]
-    start, numbered = _first_data_line(head, dialect, kinds)
-    frame, notes = _parse(text[sum(map(len, head[:start])) + start :], start + 1, dialect, kinds)
-    names, units = names_and_units(head[:start], dialect, [kind != "missing" for kind in kinds])
-    columns = [
-        Column(name, unit, "number" if kind == "missing" else kind, values)
-        for name, unit, kind, values in zip(numbered or names, units, kinds, frame, strict=True)
-        if name or values.null_count() < len(values)
-    ]
-    return Table(columns, head[:start], notes)
+def text_contents(text: str) -> Contents:
+    outline = outline_of(text.split("\n", HEAD_LINES + _SPARE_LINES)[: HEAD_LINES + _SPARE_LINES])
+    return _contents(outline, _parse_text(text, outline))
 
 
-def _head(text: str) -> list[str]:
-    lines: list[str] = []
-    start = 0
-    while start < len(text) and len(lines) < _HEAD_LINES:
-        end = text.find("\n", start)
-        end = len(text) if end < 0 else end
-        if end - start > LONGEST_LINE:
-            raise FileError(
-                f"line {len(lines) + 1} is over {LONGEST_LINE:,} characters long. "
-                "Give a row per sample and a column per sensor."
-            )
-        lines.append(text[start:end])
-        start = end + 1
-    return lines
+def _ends(path: Path) -> tuple[list[str], str]:
+    """The first lines, and what follows the last line end."""
+    with path.open("rb") as file:
+        head = bytearray()
+        for _ in range(HEAD_LINES + _SPARE_LINES):
+            head += file.readline(_HEAD_BYTES - len(head))
+        more = bool(file.read(1))
+        file.seek(max(0, path.stat().st_size - LONGEST_LINE))
+        tail = file.read().rpartition(b"\n")[2]
+    while more and head and (len(head) % 2 or head[-1] > 127):  # So that no character is cut in two.
+        head.pop()
+    lines = as_text(bytes(head)).split("\n")
+    return (lines[:-1] if more and len(lines) > 1 else lines)[: HEAD_LINES + _SPARE_LINES], tail.decode("latin-1")
 
 
-def _kind_of(cells: Sequence[str], dialect: Dialect) -> Kind:
-    found = Counter(kind for kind in map(dialect.kind, reversed(cells)) if kind != "missing")
-    return found.most_common(1)[0][0] if found else "missing"
+def _is_cut(last_line: str, outline: Outline) -> bool:
+    """Whether a last line that has no line end lacks cells, or digits that every other row has."""
+    if is_blank(last_line) or "\r" in last_line or len(last_line) > LONGEST_LINE:
+        return False
+    row, column = outline.dialect.cells(last_line), outline.needed - 1
+    if len(row) != outline.needed:
+        return len(row) < outline.needed
+    above = [other[column] for other in outline.rows[:-1] if len(other) > column and other[column]]
+    decimals, *usual = (len(cell.partition(outline.dialect.decimal)[2]) for cell in [row[column], *above])
+    if len(usual) < 8:
+        return False
+    fixed = len(set(usual)) == 1 and any(cell.endswith("0") for cell in above)
+    broken = not row[column] or re.fullmatch(r"[-+\d.,]*[-+eE]", row[column])
+    return bool(broken) or (outline.dialect.kind(row[column]) == "number" and decimals < min(usual) - 3 * (not fixed))
 
 
-def _is_data(row: Sequence[str], dialect: Dialect, kinds: Sequence[Kind]) -> bool:
-    """Whether most of the row's numbers and times are in place. A stray word is then an error, not a title."""
-    found = [(dialect.kind(cell), kind) for cell, kind in zip(row, kinds, strict=False) if kind != "text"]
-    fitting = sum(actual == kind != "missing" for actual, kind in found)
-    return fitting > sum(actual == "text" for actual, _ in found) * (1 + (len(row) != len(kinds)))
-
-
-def _first_data_line(head: Sequence[str], dialect: Dialect, kinds: Sequence[Kind]) -> tuple[int, list[str]]:
-    """Its index, and the line above it if that names the columns by counting them."""
-    data = (
-        (index, row)
-        for index, row in enumerate(map(dialect.cells, head))
-        if 2 * len(row) > len(kinds) and _is_data(row, dialect, kinds) and not is_comment(row[0])
-    )
-    index, row = next(data, (None, []))
-    if index is None:
-        raise FileError("it holds no table of numbers. Give a row per sample and a column per sensor.")
-    counted = [int(cell) for cell in row if cell.isdecimal()]
-    following, next_row = next(data, (index, row))
-    counts = all(b == a + 1 for a, b in pairwise(counted)) and len(counted) >= max(2, len(kinds) - 1)
-    if counts and len(row) == len(kinds) and any(dialect.decimal in cell for cell in next_row):
-        return following, row
-    return index, []
-
-
-def _parse(body: str, first_line: int, dialect: Dialect, kinds: Sequence[Kind]) -> tuple[pl.DataFrame, list[str]]:
-    schema = {
-        str(column): pl.Float64() if kind in ("number", "missing") else pl.String() for column, kind in enumerate(kinds)
-    }
+def _parse_regular(source: Path | bytes, outline: Outline) -> Parsed | None:
+    """One call of Polars, or None if any row is not as the first ones are."""
+    dialect, first = outline.dialect, outline.rows[0]
+    schema = {str(at): pl.Float64() if kind == "number" else pl.String() for at, kind in enumerate(outline.kinds)}
     try:
         frame = pl.read_csv(
-            body.encode(),
+            source,
             has_header=False,
+            skip_lines=len(outline.preamble),
             separator=dialect.separator,
             schema=schema,
             decimal_comma=dialect.decimal == ",",
+            glob=False,
         )
-        if not any(values.has_nulls() for values, kind in zip(frame, kinds, strict=True) if kind != "missing"):
-            return frame, []
-    except pl.exceptions.PolarsError:
-        pass
-    return _parse_untidy(body, first_line, dialect, kinds)
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+    # Polars fills a short row with nulls, ends lines only at line feeds, and lets an open quote swallow rows.
+    columns, at = frame.get_columns(), outline.needed - 1
+    if not frame.height or columns[at].has_nulls() or len(first) <= at:
+        return None
+    texts = [column for column in columns if column.dtype == pl.String]
+    if any(column.str.contains("\n", literal=True).any() for column in texts):
+        return None
+    if (
+        columns[at].dtype != pl.String
+        and columns[at][0] != cells.numbers(pl.Series([first[at]]), dialect.decimal)[0][0]
+    ):
+        return None
+    line_numbers = (
+        pl.int_range(frame.height, dtype=pl.UInt32, eager=True) + len(outline.preamble) + 1 if texts else pl.Series()
+    )
+    return [c.fill_null("") if c.dtype == pl.String else c for c in columns], line_numbers, []
 
 
-def _parse_untidy(
-    body: str, first_line: int, dialect: Dialect, kinds: Sequence[Kind]
-) -> tuple[pl.DataFrame, list[str]]:
-    """Line by line, so that comments and footers can be dropped and a fault can be pointed at."""
-    lines = body.split("\n")
-    end, notes = len(lines), []
-    while not _is_data(dialect.cells(lines[end - 1][:LONGEST_LINE]), dialect, kinds):
-        end -= 1
-    if footer := sum(bool(line.strip(' \t,;"')) for line in lines[end:]):
+def _parse_text(text: str, outline: Outline) -> Parsed:
+    """Drop a footer or a half-written row. Then go line by line if need be, so that a fault can be pointed at."""
+    first_line = len(outline.preamble) + 1
+    begin, end, footer, notes = sum(map(len, outline.preamble)) + first_line - 1, len(text), 0, []
+    while (start := max(text.rfind("\n", begin, end) + 1, begin)) > begin:
+        line = text[start:end][:LONGEST_LINE]
+        row = outline.dialect.cells(line)
+        numeric = is_data(row, outline.dialect, outline.kinds) and not is_comment(line)
+        if (
+            not notes
+            and line[:1] in '"-+0123456789'
+            and not is_blank(line)
+            and ((end == len(text) and _is_cut(line, outline)) or (numeric and len(row) < outline.needed))
+        ):
+            number = text.count("\n", 0, end) + 1
+            notes.append(f"Line {number} is cut short. The file was read up to the row before it.")
+        elif numeric:
+            break
+        else:
+            footer += not is_blank(line)
+        end = start - 1
+    if footer:
         notes.append(f"{footer} line(s) after the table were skipped.")
-    if end > 1 and len(dialect.cells(lines[end - 1])) < len(dialect.cells(lines[0])):
-        end -= 1
-        notes.append(f"Line {first_line + end} is cut short. The file was read up to the row before it.")
-    line, cell = pl.col("line"), pl.element()
-    rows = pl.DataFrame({"line": lines[:end]}).with_row_index("number", first_line)
-    blank = line.str.contains(r"^\s*$") & ~line.str.contains(dialect.separator.strip(" ") or "\n", literal=True)
-    rows = rows.filter(~blank & (~line.str.contains(COMMENT) | line.str.contains(ERROR_CELL)))
-    cells = rows.select(_split(line, dialect.separator).list.eval(cell.str.strip_chars(' \t"\xa0')))["line"]
-    filled = max(column for column, kind in enumerate(kinds) if kind != "missing") + 1
-    ragged = (cells.list.len() < filled) | (cells.list.slice(len(kinds)).list.join("") != "")
-    if ragged.any():
-        row = ragged.arg_true()[0]
-        raise FileError(
-            f"line {rows['number'][row]} has {len(cells[row])} cells, where the others have {len(kinds)}. "
-            "Mend or delete that line."
+    columns, numbers, more = _parse_regular(text[:end].encode(), outline) or _parse_lines(text[begin:end], outline)
+    return columns, numbers, notes + more
+
+
+def _parse_lines(body: str, outline: Outline) -> Parsed:
+    line, separator, width = pl.col("line"), outline.dialect.separator, len(outline.kinds)
+    rows = cells.numbered(body, len(outline.preamble) + 1)
+    if len(long := rows.filter(line.str.len_chars() > LONGEST_LINE)):
+        raise long_line(long["number"][0])
+    notes = []
+    repeated = _repeats_header(rows["line"], outline.preamble, separator)
+    if repeated.any():
+        notes.append(f"The header comes again at line {rows['number'].filter(repeated)[0]}, and was skipped.")
+        rows = rows.filter(~repeated)
+    # An empty row keeps its place in time. A blank line is one only in a single column that is not double-spaced.
+    empty = rows["line"].str.contains(f'^[\\s"{separator}]*$')
+    holds_place = rows["line"].str.count_matches(separator, literal=True) >= outline.needed - 1
+    spaced = empty.gather_every(2, offset=1).all() or (separator == " " and width > 1) or repeated.any()
+    rows = rows.filter(~empty if spaced else ~empty | holds_place)
+    split = cells.split(rows["line"], separator)
+    cells.check_widths(split, rows["number"], outline.needed, width)
+    return cells.columns(split, width), rows["number"], notes
+
+
+def _repeats_header(lines: pl.Series, preamble: Sequence[str], separator: str) -> pl.Series:
+    """Loggers write their header again at each segment, and files that were strung together keep theirs."""
+    labels = {line.lstrip(" ").partition(separator)[0] for line in preamble if re.match(r'[ "*]*[^\W\d]', line)}
+    exact = [line for line in preamble if not is_blank(line) and len(line) > 3]
+    return lines.str.strip_chars_start(" ").str.splitn(separator, 2).struct[0].is_in(list(labels)) | lines.is_in(exact)
+
+
+def _contents(outline: Outline, parsed: Parsed) -> Contents:
+    values, line_numbers, notes = parsed
+    header, dialect = outline.header, outline.dialect
+    columns = [
+        typed(column, line_numbers, at + 1, dialect.decimal)
+        for at, column in enumerate(map(Column, header.names, header.units, values))
+    ]
+    columns = [column for column in columns if _is_used(column)]
+    contents = column_contents(columns)
+    if header.skipped:
+        notes.insert(
+            0,
+            f"{len(header.skipped)} line(s) above the table were skipped, from '{header.skipped[0][:40].strip()}' on.",
         )
-    columns = []
-    for column, kind in enumerate(kinds):
-        written = cells.list.get(column, null_on_oob=True).fill_null("").alias(str(column))
-        columns.append(_numbers(written, rows["number"], dialect) if kind in ("number", "missing") else written)
-    return pl.DataFrame(columns), notes
+    if not any(header.names):
+        notes.append("No line names every column, so the channels are numbered.")
+    elif all(dialect.kind(name) == "number" for name in header.names if name):
+        notes.append(f"Line {len(outline.preamble)} holds only numbers, and was taken as the names of the columns.")
+    contents = replace(contents, start=moment(stated_start(header.skipped)), notes=[*notes, *contents.notes])
+    try:
+        return replace(contents, rate=stated_rate(header.skipped, dialect.separator))
+    except AmbiguousRate as doubt:
+        return replace(contents, rate_doubt=str(doubt))
 
 
-def _split(line: pl.Expr, separator: str) -> pl.Expr:
-    if separator == " ":
-        return line.str.extract_all(r'"[^"]*"|\S+')
-    cell = rf'(?: *"[^"]*")?[^{separator}]*[{separator}]'
-    return (line + separator).str.extract_all(cell).list.eval(pl.element().str.strip_suffix(separator))
-
-
-def _numbers(written: pl.Series, line_numbers: pl.Series, dialect: Dialect) -> pl.Series:
-    plain = written.str.replace_all("−", "-", literal=True)
-    if dialect.decimal == ",":
-        plain = plain.str.replace(",", ".", literal=True)
-    values = plain.cast(pl.Float64, strict=False)
-    wrong = values.is_null() & ~written.str.to_lowercase().is_in(list(MISSING))
-    if wrong.any():
-        row = wrong.arg_true()[0]
-        raise FileError(
-            f"line {line_numbers[row]}, column {int(written.name) + 1}: '{written[row][:40]}' is not a number. "
-            f"Write it with the decimal mark '{dialect.decimal}' and nothing else, or leave the cell empty."
-        )
-    return values
+def _is_used(column: Column) -> bool:
+    """An empty column is a sensor that failed if it has a name, and otherwise a trailing separator."""
+    unnamed = column.name.casefold() in ("", "x_value", "comment", "comments", "remark", "remarks", "note", "notes")
+    return column.values.count() > 0 or not unnamed

@@ -1,98 +1,104 @@
-"""Tell time and counter columns from sensors, and find the rate and the breaks in time."""
+"""The period, the breaks and the jitter in a column of time stamps, in whatever unit it has."""
 
-import re
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from spanwatch.errors import FileError
-from spanwatch.io.dialect import CLOCK
-from spanwatch.io.table import Column
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Integers, Mask
 
-_TIME_NAME = re.compile(
-    r"(^|[^a-z])(time|zeit|tempo|temps|tiempo|epoch|millis|micros)"
-    r"|^(t|x_value)($|[ _][mµun]?s$)|^(m?s|sec|secs|seconds)$"
-)
-_SECONDS_PER = {
-    "s|sec|secs|seconds?": 1.0,
-    "ms|msec|millis|milliseconds?": 1e-3,
-    "[uµμ]s|[uµμ]sec|micros|microseconds?": 1e-6,
-    "ns|nanoseconds?": 1e-9,
-    "min|minutes?": 60.0,
-}
-_EPOCHS = (5e8, 4e9)  # Seconds since 1970 for the years 1985 to 2096.
-_DAY = 86_400
+_JITTER = 0.02  # of the period; less does no harm
+_NOISE = 1e-3  # of the period; steps that differ by less are the same
+_RARE = 0.02  # of the steps
+_LAST_STEPS = 1024  # Stamps with a fixed number of digits are coarsest at the end.
 
 
 @dataclass(frozen=True)
 class Timing:
-    rate: float
-    breaks: tuple[int, ...]
-    notes: tuple[str, ...]
+    period: float
+    breaks: tuple[int, ...] = ()
+    pauses: tuple[float, ...] = ()
+    resolution: float = 0.0  # how far the first and last stamps may be out, together
+    rounded: bool = False  # The stamps are uneven, but the samples are not.
+    jitter: float = 0.0  # the scatter of the steps, if the samples themselves are uneven
 
 
-def is_axis(column: Column) -> bool:
-    """Whether a column is a time or a counter: by its name, or because it only ever rises, and steadily."""
-    if column.kind != "number":
-        return column.kind == "clock"
-    steps = np.diff(column.values.head(5000).to_numpy())
-    steps = steps[np.isfinite(steps)]
-    if _TIME_NAME.search(column.name.casefold()):
-        return bool((steps > 0).any() and np.mean(steps >= 0) > 0.9) or len(column.name) > 2
-    return len(steps) > 8 and bool(np.mean(steps > 0) > 0.99 and steps.std() < 30 * np.median(steps))
-
-
-def seconds(column: Column) -> Floats | None:
-    """The times of an axis in seconds, or None for a counter and for numbers in an unknown unit."""
-    if column.kind == "clock":
-        return _clock_seconds(column)
-    values: Floats = column.values.to_numpy()
-    known = values[np.isfinite(values)]
-    label = f"{column.name} {column.unit}".casefold()
-    for words, scale in _SECONDS_PER.items():
-        if re.search(rf"(^|[\W_])({words})($|[\W_])", label):
-            return values * scale
-    for scale in (1.0, 1e-3, 1e-6, 1e-9):
-        if len(known) and _EPOCHS[0] < known[0] * scale < _EPOCHS[1] and _TIME_NAME.search(label):
-            return values * scale
-    # Steps under one can only be seconds. Larger ones may be counts, milliseconds or anything else.
-    named = not column.name or _TIME_NAME.search(column.name.casefold())
-    return values if named and len(known) > 1 and np.mean(np.diff(known) < 0.5) > 0.9 and np.any(known % 1) else None
-
-
-def timing(times: Floats, name: str) -> Timing:
-    rows = np.flatnonzero(np.isfinite(times))
-    times = times[rows] - times[rows[:1]]
+def timing(times: Floats, name: str) -> Timing | None:
+    """None if the stamps are too coarse to give a period."""
+    if len(times) < 2:
+        return None
+    steps = np.diff(times)
+    least, most = steps.min(), steps.max()
+    if least > 0 and most - least < _NOISE * least:
+        return Timing((times[-1] - times[0]) / len(steps), resolution=most - least)
+    known = np.isfinite(times)
+    rows = np.flatnonzero(known)
+    times = times[known] - times[rows[:1]]
     steps = np.diff(times) / np.diff(rows)
-    if (steps < 0).any() or not steps.any():
-        where = f"runs backwards at data row {rows[1:][steps < 0][0] + 1}" if steps.any() else "stands still"
-        raise FileError(f"the time column {name} {where}. Sort the rows, split the file there, or remove the column.")
-    usual = np.quantile(steps[steps > 0], 0.9)
-    jumps = steps > 1.5 * usual
-    if jumps.mean() > 0.005 and jumps.sum() > 10:  # So many are rounded or late stamps, not lost samples.
-        jumps = steps > 3 * usual
-    # One slope through every unbroken run sees past rounded and repeated stamps.
-    runs = np.concatenate([[0], jumps.cumsum()])
-    counts = np.bincount(runs)
+    if (steps < 0).any():
+        row = rows[1:][steps < 0][0] + 1
+        raise FileError(
+            f"{name} runs backwards at data row {row}. Sort the rows, split the file, or remove the column."
+        )
+    repeats = len(steps) > 0 and np.mean(steps == 0) > _RARE
+    if np.count_nonzero(steps) < 1 + repeats:
+        return None
+    jumps = _jumps(steps, repeats)
+    inside = steps[~jumps]
+    # Where stamps repeat, only the rows at which they change are timed exactly.
+    timed = np.concatenate([[False], (steps > 0) & ~jumps]) if repeats else np.ones(len(rows), bool)
+    period = _slope(rows[timed], times[timed], np.concatenate([[0], jumps.cumsum()])[timed])
+    if not period:
+        return None
+    quantum = _quantum(inside, period)
+    # Stamps that are each out by a tick at most say nothing of the samples.
+    uneven = inside.std() > _JITTER * period and np.ptp(inside) > 2.1 * quantum
+    jittered = uneven and known.all() and inside.min() > 0 and np.mean(inside < period / 4) < _RARE
+    return Timing(
+        inside.mean() if jittered else period,
+        tuple(rows[1:][jumps].tolist()),
+        tuple(((steps - period) * np.diff(rows))[jumps].tolist()),
+        resolution=quantum,
+        rounded=not jittered and inside.std() > _JITTER * period,
+        jitter=inside.std() if jittered else 0.0,
+    )
+
+
+def _jumps(steps: Floats, repeats: bool) -> Mask:
+    """The steps in which samples were lost, as against stamps that were late, rounded or sent in batches."""
+    if repeats:
+        return steps > 2.5 * np.quantile(steps[steps > 0], 0.9, method="lower")
+    usual = np.quantile(steps[steps > 0], 0.5, method="lower")
+    long = steps > 1.55 * usual
+    if long.sum() > max(10, _RARE * len(steps)):
+        longer, share = np.median(steps[long]), long.mean()
+        batched = longer * share > usual * (1 - share) and longer > 5 * usual
+        # Rounding to a tick near the period doubles a step at fixed intervals. At 1 ms, the commonest tick, it may
+        # do so seldom.
+        regular = np.mean(np.abs(np.diff(np.flatnonzero(long)) - 1 / share) < 1.5) > 0.9
+        tick = math.isclose(usual, 10 ** round(math.log10(usual)), rel_tol=_NOISE)
+        if batched or (
+            regular and tick and longer < 2.1 * usual and (share > 0.12 or math.isclose(usual, 1e-3, rel_tol=_NOISE))
+        ):
+            return steps > 2.5 * longer
+    # A long step is a loss if it stands out from the scatter, and the next stamp does not make up for it.
+    scatter = steps[~long].std()
+    if scatter > 0.1 * usual:  # Under heavy jitter, late stamps are part of the scatter.
+        scatter = 1.5 * steps[steps < 3 * usual].std()
+    following = np.append(steps[1:], usual)
+    return np.asarray(long & (steps > usual + 4 * scatter) & (steps + following > 2.55 * usual))
+
+
+def _slope(rows: Integers, times: Floats, runs: Integers) -> float:
+    """One slope through every unbroken run sees past rounded stamps."""
+    counts = np.maximum(np.bincount(runs), 1)
     row_offsets, time_offsets = (values - (np.bincount(runs, values) / counts)[runs] for values in (rows, times))
-    if not time_offsets.any():
-        raise FileError(f"the time column {name} is too coarse to give a rate. Remove it, and give --rate.")
-    period = row_offsets @ time_offsets / (row_offsets @ row_offsets)
-    notes = []
-    if jumps.any():
-        notes.append(f"Time jumps {jumps.sum()} time(s), by {steps[jumps].sum():.3g} s in all.")
-    if np.abs(time_offsets - period * row_offsets).max() > period:
-        notes.append("The time stamps are rounded or uneven. The samples were taken as evenly spaced.")
-    return Timing(float(f"{1 / period:.9g}"), tuple(rows[1:][jumps].tolist()), tuple(notes))
+    return float(row_offsets @ time_offsets / (row_offsets @ row_offsets)) if row_offsets.any() else 0.0
 
 
-def _clock_seconds(column: Column) -> Floats:
-    """From the time of day alone, which every way of writing a date has in common."""
-    parts = column.values.str.extract_groups(CLOCK).struct.unnest()
-    hours, minutes, rest = (part.str.replace(",", ".").cast(float).to_numpy() for part in parts)
-    day = _DAY // 2 if column.values.head(1).str.contains("(?i)[ap]m").any() else _DAY
-    times: Floats = (hours * 3600 + minutes * 60 + rest) % day
-    known = np.flatnonzero(np.isfinite(times))
-    times[known[1:]] += day * np.cumsum(np.diff(times[known]) < -day / 2)
-    return times
+def _quantum(steps: Floats, period: float) -> float:
+    """The tick of the clock. Rounded steps take values that are one tick apart."""
+    gaps = np.diff(np.unique(steps[-_LAST_STEPS:]))
+    gaps = gaps[gaps > _NOISE * period]
+    return float(gaps.min()) if len(gaps) else 0.0

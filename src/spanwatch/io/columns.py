@@ -1,0 +1,85 @@
+"""The columns of a table, from text or from a data frame, as what they hold: numbers, a clock or words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from spanwatch.errors import FileError, listing
+from spanwatch.io import cells
+from spanwatch.io.clock import clock_axis
+from spanwatch.io.contents import Axis, Contents
+from spanwatch.io.dialect import DATE, Dialect
+from spanwatch.io.limits import check_width
+from spanwatch.io.units import name_and_unit
+
+_LOOKED_AT = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str  # empty if the table gives none
+    unit: str
+    values: pl.Series
+
+
+def frame_contents(frame: pl.DataFrame) -> Contents:
+    check_width(frame.width)
+    rows = pl.int_range(1, frame.height + 1, eager=True)
+    columns = [Column(*name_and_unit(values.name), values) for values in frame]
+    return column_contents([typed(column, rows, column.name, ".") for column in columns])
+
+
+def typed(column: Column, line_numbers: pl.Series, place: object, decimal: str) -> Column:
+    """A column of text as numbers if it is a sensor's. A word in it, such as OVF, is then refused."""
+    written = column.values
+    if written.dtype != pl.String or _is_clock(written):
+        return column
+    values, words, unit = cells.numbers(written, decimal)
+    if not words.any():
+        return Column(column.name, column.unit or unit, values)
+    if values.count() >= words.sum() or values.drop_nulls().n_unique() > 2 * written.filter(words).n_unique():
+        raise cells.not_a_number(written, words, line_numbers, place, decimal)
+    return column
+
+
+def column_contents(columns: Sequence[Column]) -> Contents:
+    numeric = [column for column in columns if column.values.dtype.is_numeric()]
+    others = {column: column.name or f"column {at + 1}" for at, column in enumerate(columns) if column not in numeric}
+    clocks = {column: label for column, label in others.items() if _is_clock(column.values)}
+    words = [label for column, label in others.items() if column not in clocks]
+    if not numeric or not len(numeric[0].values):
+        raise FileError("it has no column of sensor readings. Give a row per sample and a column per sensor.")
+    frame = pl.DataFrame({str(at): column.values for at, column in enumerate(numeric)})
+    return Contents(
+        frame.cast(pl.Float32 if set(frame.dtypes) == {pl.Float32()} else pl.Float64).to_numpy(),
+        [column.name for column in numeric],
+        [column.unit for column in numeric],
+        clock=_clock(clocks),
+        notes=[f"Skipped as text: {listing(words)}."] if words else [],
+    )
+
+
+def _first_cells(values: pl.Series) -> list[str]:
+    return [cell.strip() for cell in values.head(_LOOKED_AT) if cell and cell.strip()]
+
+
+def _is_clock(values: pl.Series) -> bool:
+    if values.dtype != pl.String:
+        return values.dtype.is_temporal()
+    kinds = [Dialect(",", ".").kind(cell) for cell in _first_cells(values)]
+    return 2 * kinds.count("clock") > len(kinds)
+
+
+def _clock(clocks: dict[Column, str]) -> Axis | None:
+    """From the column with the finest stamps, and the column of dates if the stamps have none."""
+    if not clocks:
+        return None
+    finest = max(clocks, key=lambda column: column.values.head(10_000).n_unique())
+    dates = [column for column in clocks if column is not finest and column.values.dtype == pl.String]
+    if finest.values.dtype == pl.String and not re.match(f"(?i){DATE}", _first_cells(finest.values)[0]):
+        for column in dates:
+            if re.fullmatch(f"(?i){DATE}", _first_cells(column.values)[0]):
+                return clock_axis(f"{clocks[column]} and {clocks[finest]}", column.values + " " + finest.values)
+    return clock_axis(clocks[finest], finest.values)

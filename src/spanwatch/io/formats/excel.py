@@ -1,0 +1,37 @@
+"""Excel and OpenDocument workbooks."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from spanwatch.errors import FileError, concerning, listing
+from spanwatch.io.contents import Found, noted
+from spanwatch.io.limits import HEAD_LINES
+from spanwatch.io.outline import outline_of
+from spanwatch.io.parts import chosen_part
+from spanwatch.io.workbook import is_workbook, sheet_texts
+
+NAME = "a workbook"
+_EVIDENT = 10  # A sheet with this many times the rows of any other is the record.
+
+recognises = is_workbook
+
+
+def read(path: Path, part: str | None) -> Found:
+    from spanwatch.io.table import text_contents
+
+    sheets = sheet_texts(path)
+    rows = {name: text.count("\n") for name, text in sheets.items()}
+    long = [name for name in sheets if _EVIDENT * rows[name] > max(rows.values())]
+    if part is None and len(long) > 1:
+        long = [name for name in long if _holds_table(sheets[name])] or long
+    name = chosen_part(long if part is None else sheets, part, "sheet")
+    with concerning(f"sheet '{name}'"):
+        contents = text_contents(sheets[name])
+    others = [other for other in sheets if other != name]
+    return noted(contents, f"The sheet '{name}' was read, and not {listing(others)}.") if others else contents
+
+
+def _holds_table(text: str) -> bool:
+    with suppress(FileError):
+        return len(outline_of(text.split("\n", HEAD_LINES)[:HEAD_LINES]).rows) > 1
+    return False

@@ -1,0 +1,104 @@
+"""National Instruments TDMS files."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spanwatch.errors import listing
+from spanwatch.io.axes import is_axis, not_a_time_history
+from spanwatch.io.contents import Found, noted
+from spanwatch.io.joining import join
+from spanwatch.io.metadata import named_rate
+from spanwatch.io.parts import chosen_part
+from spanwatch.io.units import seconds_per
+from spanwatch.io.vocabulary import is_frequency
+from spanwatch.record import Record
+
+NAME = "a TDMS file"
+
+
+def recognises(head: bytes, path: Path) -> bool:
+    return head.startswith(b"TDSm")
+
+
+def read(path: Path, part: str | None) -> Found:
+    from nptdms import TdmsFile
+
+    with path.open("rb") as stream:  # Given a path, npTDMS would trust an index file that lies beside it.
+        file = TdmsFile.read(stream)
+    groups = {group.name: filled for group in file.groups() if (filled := [c for c in group.channels() if len(c)])}
+    longest = {name: max(map(len, channels)) for name, channels in groups.items()}
+    rivals = [name for name in groups if 10 * longest[name] > max(longest.values())]
+    name = chosen_part(rivals if part is None else groups, part, "group")
+    channels = groups[name]
+    if all(map(_is_waveform, channels)):
+        fastest = min(channel.properties["wf_increment"] for channel in channels)
+        others = [c for other in groups if other != name for c in groups[other] if _is_waveform(c)]
+        channels = channels + [c for c in others if c.properties["wf_increment"] >= 10 * fastest]
+        found: Found = join([_waveform(channel) for channel in channels], same_start=True)
+    else:
+        channels = [channel for channel in channels if len(channel) == longest[name]]
+        found = _table(channels, [file.properties, file[name].properties, channels[-1].properties])
+    used = {channel.path for channel in channels}
+    skipped = [f"{group}/{c.name}" for group in groups for c in groups[group] if c.path not in used]
+    notes = [f"Other channels were skipped: {listing(skipped, 6)}."] if skipped else []
+    if file.file_status.incomplete_final_segment:
+        notes.append("The file is cut short, and was read up to its last whole samples.")
+    return noted(found, *notes)
+
+
+def _is_waveform(channel: Any) -> bool:
+    """LabVIEW gives data that has no timing a step of 1 and no start."""
+    step = channel.properties.get("wf_increment", 0)
+    if (
+        channel.dtype.kind not in "fiu"
+        or step <= 0
+        or (step == 1 and "wf_start_time" in channel.properties and not _start(channel))
+    ):
+        return False
+    return not is_axis(channel.name, _unit(channel), channel[:1])
+
+
+def _unit(channel: Any) -> str:
+    return str(channel.properties.get("unit_string") or channel.properties.get("NI_UnitDescription", ""))
+
+
+def _start(channel: Any) -> datetime | None:
+    start = np.datetime64(channel.properties.get("wf_start_time", "1904"), "us").item()
+    if not isinstance(start, datetime) or start.year <= 1904:
+        return None
+    return start + timedelta(seconds=channel.properties.get("wf_start_offset", 0))
+
+
+def _waveform(channel: Any) -> Record:
+    axis, unit = (str(channel.properties.get(key, "")) for key in ("wf_xname", "wf_xunit_string"))
+    if is_frequency(axis, unit):
+        raise not_a_time_history(f"{channel.name} runs over frequency")
+    rate = 1 / (channel.properties["wf_increment"] * (seconds_per(unit) or 1.0))
+    return Record(
+        channel[:],
+        float(f"{rate:.12g}"),
+        [channel.name],
+        [_unit(channel)],
+        start=_start(channel),
+        source=channel.group_name,
+    )
+
+
+def _table(channels: list[Any], properties: list[dict[str, Any]]) -> Found:
+    """Channels without timing of their own are columns, among which one may be the time."""
+    import polars as pl
+
+    from spanwatch.io.columns import Column, column_contents
+
+    columns = [
+        Column(c.name, _unit(c), pl.Series(c[:].astype(c.dtype.newbyteorder("="))))
+        for c in channels
+        if c.dtype.kind in "fiuM"
+    ]
+    numbers = [(key, value) for owner in properties for key, value in owner.items() if isinstance(value, int | float)]
+    rates = [rate for key, value in numbers if (rate := named_rate(key, value)) and (key, value) != ("wf_increment", 1)]
+    return replace(column_contents(columns), rate=rates[-1] if rates else None)

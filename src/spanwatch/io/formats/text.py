@@ -1,0 +1,13 @@
+"""Delimited text, which takes in LabVIEW LVM and catman exports."""
+
+from pathlib import Path
+
+from spanwatch.io.contents import Found
+
+NAME = "a text table"
+
+
+def read(path: Path, part: str | None) -> Found:
+    from spanwatch.io.table import file_contents  # Polars is slow to import.
+
+    return file_contents(path)

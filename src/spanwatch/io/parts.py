@@ -1,0 +1,22 @@
+"""Choose among the sheets, variables or groups of a file."""
+
+from collections.abc import Collection
+
+from spanwatch.errors import FileError, listing, suggestion
+from spanwatch.record import name_key
+
+
+def chosen_part(candidates: Collection[str], part: str | None, kind: str) -> str:
+    """The one that was asked for, or else the only one."""
+    if not candidates:
+        raise FileError(f"it holds no {kind} with samples in it. Check what was exported.")
+    if part is not None:
+        if named := [name for name in candidates if name_key(name) == name_key(part)]:
+            return named[0]
+        raise FileError(f"it has no {kind} '{part}'. {suggestion(part, candidates)}")
+    if len(candidates) > 1:
+        raise FileError(
+            f"more than one {kind} could be the record: {listing(candidates)}. "
+            "Pick one with --part NAME, or part= in Python."
+        )
+    return next(iter(candidates))

@@ -1,0 +1,137 @@
+"""Find the record among named arrays, as MATLAB, HDF5 and .npz files hold them."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from spanwatch.errors import listing
+from spanwatch.io.axes import is_axis, not_a_time_history
+from spanwatch.io.contents import Contents
+from spanwatch.io.limits import check_size, check_width
+from spanwatch.io.metadata import named_rate
+from spanwatch.io.parts import chosen_part
+from spanwatch.io.units import name_and_unit
+from spanwatch.io.vocabulary import is_frequency
+from spanwatch.record import as_samples, name_key
+
+_EVIDENT = 3  # An array this many times longer than any other is the record.
+_NAMES = re.compile(r"(?i)names?$|labels?$|^(columns|channels|sensors|block0_items)$")
+_UNITS = re.compile(r"(?i)units?(_string)?$")
+
+
+def variable_contents(variables: Mapping[str, Any], part: str | None) -> Contents:
+    """Names are paths such as 'run1/acc', and an attribute's is below its owner's. An array may still be on the disk."""
+    arrays = {name: value for name, value in variables.items() if _is_series(value)}
+    for value in arrays.values():
+        check_size(math.prod(value.shape) * value.dtype.itemsize)
+    axes = {name for name, value in arrays.items() if _width(value) == 1 and _is_time(_leaf(name), value)}
+    chosen = _chosen({name: value for name, value in arrays.items() if name not in axes}, part)
+    length, home = max(arrays[chosen[0]].shape), chosen[0]
+    if any(arrays[name].dtype.kind == "c" for name in chosen):
+        raise not_a_time_history(f"{listing(chosen)} is complex")
+    beside = _nearest([name for name in arrays if name in axes and max(arrays[name].shape) == length], home)[:1]
+    if not beside and (spectral := [n for n in arrays if is_frequency(_leaf(n)) and max(arrays[n].shape) == length]):
+        raise not_a_time_history(f"{spectral[0]} is frequency")
+    blocks = {name: np.asarray(arrays[name]).squeeze() for name in [*beside, *chosen]}
+    check_width(sum(map(_width, blocks.values())))
+    labels = [label for name, block in blocks.items() for label in _labels(variables, name, _width(block))]
+    notes = [f"The samples are those of {listing(chosen)}."]
+    if turned := [name for name, block in blocks.items() if len(block) < length]:
+        notes.append(f"{listing(turned)} has a row per channel, and was transposed.")
+    if skipped := [name for name in arrays if name not in blocks]:
+        notes.append(f"Other arrays were skipped: {listing(skipped, 6)}.")
+    values = [as_samples(block.T if name in turned else block) for name, block in blocks.items()]
+    names, units = zip(*labels, strict=True)
+    return Contents(np.hstack(values), names, units, rate=_rate(variables, home), notes=notes)
+
+
+def flattened(value: Any, name: str = "") -> dict[str, Any]:
+    """Structures, cells and arrays with named fields, as one mapping from paths to arrays."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "O":
+        value = value.ravel().tolist()
+    if isinstance(value, list | tuple) and not all(isinstance(item, str | bytes | int | float) for item in value):
+        value = {str(number): item for number, item in enumerate(value, start=1)}
+    if fields := getattr(getattr(value, "dtype", None), "names", None):
+        check_size(value.size * value.dtype.itemsize)
+        value = {field: value[field] for field in fields}
+    if isinstance(value, Mapping):
+        inner = (flattened(item, f"{name}/{key}".lstrip("/")) for key, item in value.items() if key[:2] != "__")
+        return {path: array for group in inner for path, array in group.items()}
+    return {name: value if hasattr(value, "shape") else np.asarray(value)}
+
+
+def _leaf(name: str) -> str:
+    return name.rpartition("/")[2].strip()
+
+
+def _is_series(value: Any) -> bool:
+    sizes = [size for size in value.shape or () if size != 1]
+    return value.dtype.kind in "fiuc" and len(sizes) in (1, 2) and 0 not in sizes and not hasattr(value, "nnz")
+
+
+def _width(value: Any) -> int:
+    return int(math.prod(value.shape) // max(value.shape))
+
+
+def _is_time(name: str, value: Any) -> bool:
+    if value.dtype.kind == "c" or is_frequency(name):
+        return False
+    return is_axis(name, "", np.asarray(value, float).ravel()) or name == "axis1"  # pandas calls its index so.
+
+
+def _chosen(arrays: Mapping[str, Any], part: str | None) -> list[str]:
+    """One matrix, or all the vectors of one length that stand together."""
+    if part is not None:
+        owners = {name.rpartition("/")[0] for name in arrays} - {""}
+        wanted = [part] if name_key(part) in map(name_key, [*arrays, *owners]) else part.split(",")
+        picked = [chosen_part([*arrays, *sorted(owners)], one, "variable") for one in wanted]
+        arrays = {n: v for n, v in arrays.items() if any(n == one or n.startswith(f"{one}/") for one in picked)}
+        if len(picked) > 1 and len({max(value.shape) for value in arrays.values()}) == 1:
+            return list(arrays)
+    longest = max((max(value.shape) for value in arrays.values()), default=0)
+    rivals = {name: value for name, value in arrays.items() if _EVIDENT * max(value.shape) > longest}
+    kinds = {(max(value.shape), _width(value), name.rpartition("/")[0]) for name, value in rivals.items()}
+    if len(kinds) == 1 and kinds.pop()[1] == 1:
+        return list(rivals)
+    return [chosen_part(rivals, None, "variable")]
+
+
+def _nearest(names: list[str], home: str) -> list[str]:
+    """Those that belong to `home` or to a group above it come first. Another array's attributes come last."""
+
+    def closeness(name: str) -> tuple[bool, int]:
+        owner = name.rpartition("/")[0]
+        return not owner or f"{home}/".startswith(f"{owner}/"), len(owner)
+
+    return sorted(names, key=closeness, reverse=True)
+
+
+def _labels(variables: Mapping[str, Any], name: str, width: int) -> list[tuple[str, str]]:
+    """A name and a unit for each column of an array."""
+
+    def texts(pattern: re.Pattern[str], sizes: tuple[int, ...]) -> list[str]:
+        fitting = [
+            n for n, v in variables.items() if pattern.search(_leaf(n)) and v.dtype.kind in "USO" and v.size in sizes
+        ]
+        fitting = [n for n in _nearest(fitting, name) if width > 1 or n.startswith(f"{name}/")]
+        cells = np.asarray(variables[fitting[0]]).ravel().tolist() if fitting else [""]
+        cells = [(cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip() for cell in cells]
+        return cells * (width // len(cells))
+
+    names = texts(_NAMES, (width,)) if width > 1 else ["time" if _leaf(name) == "axis1" else _leaf(name)]
+    labels = zip(map(name_and_unit, names), texts(_UNITS, (width, 1)), strict=True)
+    return [(label, unit or other) for (label, unit), other in labels]
+
+
+def _rate(variables: Mapping[str, Any], home: str) -> float | None:
+    scalars = (name for name, value in variables.items() if value.dtype.kind in "fiu" and value.size == 1)
+    rates = {name: rate for name in scalars if (rate := named_rate(_leaf(name), np.asarray(variables[name]).item()))}
+    # A bare `freq` may be that of a shaker, so it counts only where nothing else names a rate.
+    names = _nearest([name for name in rates if not is_frequency(_leaf(name))] or list(rates), home)
+    rivals = [name for name in names if name.rpartition("/")[0] == names[0].rpartition("/")[0]]
+    if any(not math.isclose(rates[name], rates[rivals[0]], rel_tol=0.01) for name in rivals):
+        return None
+    return rates[names[0]] if names else None
