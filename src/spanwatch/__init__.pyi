@@ -13,6 +13,9 @@ from .loadtest.estimator import Estimator as Estimator
 from .loadtest.findings import Estimate as Estimate
 from .loadtest.paper import PaperEstimator as PaperEstimator
 from .loadtest.prior import Prior as Prior
+from .monitor.history import history as history
+from .monitor.site import read_site as read_site
+from .monitor.watch import monitoring as monitoring
 from .numerics.ar import fit_ar as fit_ar
 from .numerics.cmeans import fuzzy_cmeans as fuzzy_cmeans
 from .numerics.covariance import lagged_covariances as lagged_covariances
@@ -20,6 +23,10 @@ from .numerics.order import select_order as select_order
 from .numerics.regressor import LSSVMRegressor as LSSVMRegressor
 from .numerics.windows import standardised_windows as standardised_windows
 from .record import Record as Record
+from .report.loadtest import loadtest_charts as loadtest_charts
+from .report.loadtest import loadtest_report as loadtest_report
+from .report.vibration import vibration_charts as vibration_charts
+from .report.vibration import vibration_report as vibration_report
 from .structure.guyan import guyan_reduce as guyan_reduce
 from .structure.model import Structure as Structure
 from .structure.statics import predict_readings as predict_readings
@@ -32,3 +39,4 @@ from .vibration.indices import membership_ratio as membership_ratio
 from .vibration.indices import ratio_limits as ratio_limits
 from .vibration.inspection import inspect as inspect
 from .vibration.learning import learn_baseline as learn_baseline
+from .vibration.stream import Stream as Stream

@@ -45,7 +45,7 @@ def test_bad_settings_are_refused_and_nothing_is_written(run, tmp_path, options,
     assert message in result.stderr
 
 
-def test_reproduce_sets_our_figures_beside_the_published_ones(run):
-    lines = run("reproduce", "--only", "tunnel", "--json").lines
+def test_reproduce_sets_our_figures_beside_the_published_ones(run, tmp_path):
+    lines = run("reproduce", "--only", "tunnel", "--report", tmp_path / "studies.html", "--json").lines
     assert [line["published"] for line in lines if "Table 2" in line["study"]][1] == "0.21, detected"
     assert [line["ours"] for line in lines if "default" in line["study"]][1:] == ["damaged in 10/10"] * 3

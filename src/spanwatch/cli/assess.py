@@ -4,7 +4,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import spanwatch
-from spanwatch.cli.options import Channels, Conditions, Files, Json, Part, Rate, SameStart, channel_names, joined_files
+from spanwatch.cli.options import (
+    PAGE_MARK,
+    Channels,
+    Conditions,
+    Files,
+    Json,
+    Part,
+    Rate,
+    Remark,
+    Report,
+    SameStart,
+    channel_names,
+    check_output,
+    joined_files,
+)
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
 
 if TYPE_CHECKING:
@@ -17,6 +31,8 @@ def assess(
     baseline: Annotated[Path, typer.Argument(metavar="BASELINE", help="A file written by `spanwatch baseline`.")],
     files: Files,
     conditions: Conditions = None,
+    report: Report = None,
+    remark: Remark = "",
     rate: Rate = None,
     channels: Channels = None,
     part: Part = None,
@@ -26,23 +42,34 @@ def assess(
 ) -> None:
     """Say whether the structure has changed since the baseline, where, and how much."""
     with stopping_on_bad_input(baseline, as_json):
+        if report:
+            check_output(report, [], PAGE_MARK)
         learned = spanwatch.load_baseline(baseline)
         table = None if conditions is None else spanwatch.ConditionsTable(conditions)
         if seed is not None:
             learned = learned.with_seed(seed)
 
     said: set[str] = set()
+    kept: list[Assessment] = []
 
-    def report(file: str) -> bool:
+    def judge(file: str) -> bool:
         record = spanwatch.read(joined_files(file), rate, assumed_rate=learned.rate, part=part, same_start=same_start)
-        found = spanwatch.assess(learned, record, channels=channel_names(channels), conditions=table and table.of(file))
+        found = spanwatch.assess(
+            learned, record, channels=channel_names(channels), conditions=table.of(file) if table else None
+        )
+        kept.extend([found] if report else [])
         if as_json:
             say_json(found.to_dict())
         else:
             _describe(found, said)
         return found.verdict != "healthy"
 
-    for_each_file(files, "Assessing", as_json, report)
+    def finish(errors: list[str]) -> None:
+        if report:
+            inputs = filter(None, [baseline, conditions])
+            spanwatch.vibration_report(learned, kept, report, inputs=inputs, errors=errors, remark=remark)
+
+    for_each_file(files, "Assessing", as_json, judge, finish=finish)
 
 
 def _describe(found: "Assessment", said: set[str]) -> None:

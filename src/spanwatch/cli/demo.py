@@ -38,6 +38,7 @@ def demo(
         show.tell(f"Writing simulated records and readings to {output}. They are not measurements.")
         show.vibration()
         show.load_test()
+    show.tell(f"\nOpen the reports in a browser: {output}/simulated_vibration.html and simulated_loadtest.html")
     show.tell(_OWN_FILES)
 
 
@@ -56,7 +57,9 @@ class _Demo:
             write_csv(building_record(new.get(path), seed=self._seed + index), path)
         baseline = self._folder / "simulated.baseline"
         self.tell(self._run("baseline", "-o", baseline, files=("simulated_sound_*.csv", sound)))
-        lines = self._run("assess", "--json", baseline, files=("simulated_new_*.csv", list(new)))
+        lines = self._run(
+            "assess", "--json", *self._report("vibration"), baseline, files=("simulated_new_*.csv", list(new))
+        )
         truths = [
             "; ".join(f"{loss:.0%} lost between floor{storey - 1} and floor{storey}" for storey, loss in losses.items())
             for losses in new.values()
@@ -80,8 +83,11 @@ class _Demo:
             {name: simulate_test(footbridge(), damage, seed=seed) for seed, (name, damage) in tests}, readings
         )
         self.tell(self._run("loadtest", "train", model, "-o", estimator))
-        lines = self._run("loadtest", "estimate", "--json", estimator, readings)
+        lines = self._run("loadtest", "estimate", "--json", *self._report("loadtest"), estimator, readings)
         self._compare("Test", lines, list(map(_shares, _LOAD_TESTS.values())), _test_row)
+
+    def _report(self, name: str) -> tuple[str | Path, ...]:
+        return "--report", self._folder / f"simulated_{name}.html", "--remark", "Simulated data"
 
     def tell(self, text: str) -> None:
         if not self._as_json:

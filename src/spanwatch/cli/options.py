@@ -22,8 +22,13 @@ Part = Annotated[
     str | None, typer.Option(metavar="NAME", help="The sheet, variable or group to read, if a file has several.")
 ]
 SameStart = Annotated[bool, typer.Option("--same-start", help="Files joined as A+B that hold no date begin together.")]
+Report = Annotated[Path | None, typer.Option(metavar="PAGE.html", help="Also write a report that works offline.")]
+Remark = Annotated[str, typer.Option(metavar="TEXT", help="A line to head the report with.")]
+SiteFile = Annotated[Path, typer.Argument(metavar="SITE.toml", help="The site's baseline, inbox, history and page.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+
+PAGE_MARK = b'name="generator" content="Spanwatch'
 
 
 def channel_names(channels: str | None) -> list[str] | None:
@@ -39,11 +44,13 @@ def joined_files(argument: str) -> list[str]:
     return files if all(files) and not os.path.lexists(argument) and os.path.lexists(files[0]) else [argument]
 
 
-def check_output(output: Path, inputs: Iterable[str | os.PathLike[str] | None]) -> None:
-    """Refuse to write over anything but an earlier result. `-o *.csv` is an easy slip."""
+def check_output(
+    output: Path, inputs: Iterable[str | os.PathLike[str] | None], mark: bytes = b'"kind": "spanwatch'
+) -> None:
+    """Refuse to write over anything but an earlier result, which begins with `mark`. `-o *.csv` is an easy slip."""
     if not output.is_file() or not output.stat().st_size:
         return
     with output.open("rb") as file:
-        ours = b'"kind": "spanwatch' in file.read(128)
+        ours = mark in file.read(256)
     if not ours or any(path and Path(path).exists() and output.samefile(path) for path in inputs):
-        raise FileError(f"{output}: this file would be lost, and Spanwatch did not write it. Give -o another name.")
+        raise FileError(f"{output}: this file would be lost, and Spanwatch did not write it. Choose another name.")

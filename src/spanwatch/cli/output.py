@@ -95,19 +95,26 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[]
 
 
 def for_each_file(
-    files: Sequence[str], description: str, as_json: bool, report: Callable[[str], bool], within: object = None
+    files: Sequence[str],
+    description: str,
+    as_json: bool,
+    report: Callable[[str], bool],
+    within: object = None,
+    finish: Callable[[list[str]], None] = lambda errors: None,
 ) -> None:
     """Report on every file, whatever the others hold, and exit. `report` says if a file needs attention.
 
-    With `within`, the names are those of tests in that one file.
+    With `within`, the names are those of tests in that one file. `finish` is given the errors at the end.
     """
-    bad = attention = False
+    errors, attention = [], False
     with progress(description, len(files)) as advance:
         for file in files:
             try:
                 attention |= report(file)
             except SpanwatchError as error:
                 say_error(error, within or file, as_json)
-                bad = True
+                errors.append(str(error))
             advance()
-    raise typer.Exit(BAD_INPUT if bad else NEEDS_ATTENTION if attention else 0)
+        with stopping_on_bad_input():
+            finish(errors)
+    raise typer.Exit(BAD_INPUT if errors else NEEDS_ATTENTION if attention else 0)

@@ -62,7 +62,8 @@ def simulate(
         with concerning(model):
             simulator = spanwatch.Simulator(structure, losses(damage), case=case)
         # With the name in the seed, sound and damaged records never share a load by accident.
-        rng, rows = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))]), [["file", "temperature"]]
+        rng = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
+        rows: list[list[str | float]] = [["file", "temperature"]]
         for path in paths:
             drawn, own_seed = (
                 {option: rng.uniform(*bounds) for option, bounds in ranges.items()},
@@ -72,7 +73,7 @@ def simulate(
             for sensor, _, kind in (entry.rpartition("=") for entry in fault or ()):
                 record = with_fault(record, sensor, kind.strip(), own_seed)
             write_csv(record, path)
-            rows.append([path.name, f"{drawn['temperature']:.2f}"])
+            rows.append([path.name, round(drawn["temperature"], 2)])
             if as_json:
                 say_json({"file": str(path), "simulated": True, **drawn})
             advance()

@@ -44,6 +44,9 @@ def read_readings(source: PathLike | Any) -> Tests:
 
 
 def write_readings(tests: Mapping[str, Mapping[str, Mapping[str, float]]], path: PathLike) -> None:
-    rows = [(test, case, row) for test, cases in tests.items() for case, row in cases.items()]
-    gauges = list(rows[0][2])
-    write_rows([["test", "case", *gauges], *([t, c, *(f"{row[g]:.6g}" for g in gauges)] for t, c, row in rows)], path)
+    table: list[list[str | float]] = []
+    for test, cases in tests.items():
+        for case, row in cases.items():
+            table = table or [["test", "case", *row]]
+            table.append([test, case, *(float(f"{value:.6g}") for value in row.values())])
+    write_rows(table, path)

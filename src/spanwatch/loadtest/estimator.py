@@ -26,6 +26,7 @@ from spanwatch.structure.statics import by_case_and_gauge
 
 SCENARIOS = 2000
 _RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
+_LARGEST_LOAD_ERROR = 1.15
 _LEAST_GUESS = 0.04  # A smaller answer of the LS-SVM is its own error.
 
 
@@ -89,7 +90,10 @@ class Estimator:
         fit = self._fit(measured)
         fit = fit if explained(fit) and fit.losses.max() < 0.5 else self._with_rupture(fit, measured)
         as_read = self._refiner.cost(fit) if explained(fit) else np.inf
-        slip = find_slip(self.response, measured, as_read, cost) or find_scale(self._sound, measured, as_read, cost)
+        slip = find_slip(self.response, measured, as_read, cost)
+        # Once a reference has fixed the model, a large and even softening is damage until shown otherwise.
+        largest_scale = _LARGEST_LOAD_ERROR if self.reference and explained(fit) else np.inf
+        slip = slip or find_scale(self._sound, measured, as_read, cost, largest_scale)
         if slip:
             measured = measured / slip.factors
             fit = self._fit(measured)
@@ -107,6 +111,7 @@ class Estimator:
             unobservable=visibility.unobservable,
             reason=reason,
             readings_used=len(fit.residual),
+            measured=by_case_and_gauge(self.structure, measured),
             fitted=by_case_and_gauge(self.structure, fit.fitted),
         )
 

@@ -130,5 +130,13 @@ class PaperEstimator:
                 "Train without --method paper."
             )
         return Estimate(
-            test, verdict, members, (), (), reason, len(measured), by_case_and_gauge(self.structure, fitted)
+            test,
+            verdict,
+            members,
+            (),
+            (),
+            reason,
+            len(measured),
+            by_case_and_gauge(self.structure, measured),
+            by_case_and_gauge(self.structure, fitted),
         )

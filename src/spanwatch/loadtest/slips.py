@@ -44,12 +44,12 @@ def find_slip(
 
 
 def find_scale(
-    sound: Linearised, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None]
+    sound: Linearised, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None], largest: float
 ) -> Slip | None:
     """One factor on every reading, which many small losses could otherwise mimic."""
     telling = np.isfinite(measured) & (np.abs(sound.fitted) > 10 * np.linalg.norm(sound.lower, axis=1))
     scale = float(np.median(measured[telling] / sound.fitted[telling])) if telling.any() else 1.0
-    if cost_as_read < 2 * _CONVINCING or scale < 1e-12 or abs(scale - 1) < 0.01:
+    if cost_as_read < 2 * _CONVINCING or not 1e-12 < scale < largest or abs(scale - 1) < 0.01:
         return None
     found = cost(measured / scale)
     if found is None or found > cost_as_read - 1.5 * _CONVINCING:

@@ -1,5 +1,6 @@
 """What the gauges read under each load case (Eqs. 1 to 3). Readings run over cases, and within each over gauges."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -25,7 +26,8 @@ def predict_readings(structure: Structure, damage: Mapping[str, float] | None = 
 def by_case_and_gauge(structure: Structure, readings: Floats) -> dict[str, dict[str, float]]:
     rows = readings.reshape(len(structure.cases), -1).tolist()
     return {
-        case: dict(zip(structure.gauges, row, strict=True)) for case, row in zip(structure.cases, rows, strict=True)
+        case: {gauge: value for gauge, value in zip(structure.gauges, row, strict=True) if not math.isnan(value)}
+        for case, row in zip(structure.cases, rows, strict=True)
     }
 
 

@@ -14,6 +14,7 @@ from spanwatch.vibration.conditions import Conditions, as_values, unseen
 from spanwatch.vibration.explanations import GROSS, exchanged, odd_sensor, swapped_pair, uniform_shift
 from spanwatch.vibration.features import FEWEST_WINDOWS, Features, extract
 from spanwatch.vibration.findings import Assessment, Evidence, SensorFault, Verdict
+from spanwatch.vibration.frequencies import mean_spectrum
 from spanwatch.vibration.matching import absent, matched
 from spanwatch.vibration.screening import screen
 
@@ -116,8 +117,14 @@ class _Case:
             shift,
             weather_possible=not baseline.condition_names and len(places) >= 2,
         )
+        spectrum = mean_spectrum(features, [s for s in range(len(baseline.names)) if s not in self._without])
+        in_layout = {pair: index for index, pair in enumerate(baseline.layout.without(self._without).named_pairs)}
         return replace(
             self._result(found, reason),
+            pairs=tuple(sorted(places, key=lambda place: in_layout[place.between])),
+            overall_score=evidence.overall,
+            frequencies=baseline.frequencies_of(spectrum),
+            spectrum=spectrum,
             score=evidence.score,
             threshold=evidence.threshold,
             severity=evidence.severity,

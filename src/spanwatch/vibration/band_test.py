@@ -163,6 +163,7 @@ class BandTest:
             threshold=self.threshold,
             pair_scores=scores,
             severity=float(np.sqrt(max(0.0, float(np.mean((change - expected)[nearest]))))),
+            overall=float(overall[0]),
             placed=bool((scores > self.threshold).any()),
             changes=by_sensor,
         )

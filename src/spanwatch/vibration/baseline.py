@@ -7,7 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from spanwatch.record import Floats
 from spanwatch.vibration.detector import Detector
+from spanwatch.vibration.frequencies import mean_spectrum, peak_lines, peaks_near
 from spanwatch.vibration.fuzzy import FuzzyRules
 from spanwatch.vibration.healthy import HealthyStretches
 from spanwatch.vibration.layout import Layout
@@ -50,6 +52,21 @@ class Baseline:
         return self._rules[without]
 
     @cached_property
+    def spectrum(self) -> Floats:
+        """From 0 Hz to half the rate."""
+        everyone = range(len(self.names))
+        mean: Floats = np.mean([mean_spectrum(stretch, everyone) for stretch in self.healthy.stretches], axis=0)
+        return mean
+
+    def frequencies_of(self, spectrum: Floats) -> tuple[float, ...]:
+        """In Hz: the peaks of a spectrum that lie near the baseline's lowest ones."""
+        return tuple(peak * self.rate / self.settings.segment for peak in peaks_near(spectrum, self._peak_lines))
+
+    @cached_property
+    def _peak_lines(self) -> list[int]:
+        return peak_lines(self.spectrum[: self.settings.band_lines[0]])
+
+    @cached_property
     def sensor_checks(self) -> SensorChecks:
         return SensorChecks(self.healthy, self.layout, self.settings.band_lines[0])
 
@@ -76,6 +93,7 @@ class Baseline:
             "channels": self.names,
             "pairs": self.layout.named_pairs,
             **asdict(self.settings),
+            "frequencies": self.frequencies_of(self.spectrum),
             "conditions": self.condition_names,
             "threshold": judge.threshold,
             "held_out": len(self.healthy.stretches),

@@ -37,7 +37,10 @@ class Detector:
         found = [test.weigh(record) for test in self._usable(record)]
         strongest = max(found, key=lambda evidence: evidence.score)
         pair_scores = np.max([evidence.pair_scores for evidence in found], axis=0)
-        return replace(strongest, pair_scores=pair_scores, placed=any(evidence.placed for evidence in found))
+        overall = max(evidence.overall for evidence in found)
+        return replace(
+            strongest, pair_scores=pair_scores, overall=overall, placed=any(evidence.placed for evidence in found)
+        )
 
     @cached_property
     def held_out_scores(self) -> Floats:

@@ -1,6 +1,6 @@
 """What an assessment finds."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from spanwatch.record import Floats
@@ -16,6 +16,7 @@ class Evidence:
     threshold: float
     pair_scores: Floats  # in the order of the layout's pairs
     severity: float
+    overall: float  # the score of the test that needs no pairs
     placed: bool  # whether some pair stands out
     changes: Floats  # per sensor, beyond what is expected
 
@@ -44,6 +45,9 @@ class SensorIndices:
 class FuzzyIndices:
     sensors: dict[str, SensorIndices] = field(default_factory=dict)
     dsf: dict[tuple[str, str], float] = field(default_factory=dict)
+    # sensors × windows, the baseline's and then the record's: membership of the record's own cluster
+    memberships: Floats | None = field(default=None, compare=False, repr=False)
+    healthy_windows: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,15 +60,20 @@ class Assessment:
     threshold: float | None = None
     severity: float | None = None
     locations: tuple[Location, ...] = ()  # likeliest first, and only if damaged
+    pairs: tuple[Location, ...] = ()  # every pair, in the layout's order and whatever the verdict
+    overall_score: float | None = None
+    frequencies: tuple[float, ...] = ()  # in Hz, near each of the baseline's
     faulty_sensors: tuple[SensorFault, ...] = ()
     reason: str
     windows_used: int
     windows_dropped: int
     notes: tuple[str, ...] = ()
     fuzzy: FuzzyIndices = field(default_factory=FuzzyIndices)
+    spectrum: Floats | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """One line of `assess --json`."""
-        line = asdict(self)
-        line["fuzzy"]["dsf"] = [{"between": pair, "value": value} for pair, value in self.fuzzy.dsf.items()]
-        return line
+        line = asdict(replace(self, spectrum=None, fuzzy=FuzzyIndices(self.fuzzy.sensors)))
+        del line["spectrum"]
+        dsf = [{"between": pair, "value": value} for pair, value in self.fuzzy.dsf.items()]
+        return line | {"fuzzy": {"sensors": line["fuzzy"]["sensors"], "dsf": dsf}}

@@ -36,7 +36,8 @@ class FuzzyRules:
 
     def indices(self, record: Features) -> FuzzyIndices:
         count = record.coefficients.shape[1]
-        ratios, distances = self._cluster(self._reference(count), record.coefficients)
+        ratios, distances, memberships = self._cluster(self._reference(count), record.coefficients)
+        own = memberships[:, -count:].mean(axis=1).argmax(axis=1)
         limits = self._limits(min(count, self._typical_count))
         before, after = np.maximum([self._healthy.residual_variance, record.residual_variance], _LEAST_VARIANCE)
         rows = zip(self._sensors, ratios.tolist(), limits.tolist(), distances.tolist(), strict=True)
@@ -46,6 +47,8 @@ class FuzzyRules:
                 for sensor, r, limit, distance in rows
             },
             dsf=dict(zip(self._layout.named_pairs, dsf(before, after, self._layout.pairs).tolist(), strict=True)),
+            memberships=memberships[np.arange(len(own)), :, own],
+            healthy_windows=memberships.shape[1] - count,
         )
 
     def weigh(self, indices: FuzzyIndices) -> Evidence:
@@ -54,6 +57,7 @@ class FuzzyRules:
         limits = np.array([sensor.limits for sensor in indices.sensors.values()])
         return Evidence(
             score=self._score(ratios, limits),
+            overall=self._score(ratios, limits),
             threshold=self.threshold,
             pair_scores=np.array(list(indices.dsf.values())),
             severity=max(sensor.centroid_distance for sensor in indices.sensors.values()),
@@ -61,11 +65,11 @@ class FuzzyRules:
             changes=np.zeros(len(self._layout.names)),
         )
 
-    def _cluster(self, healthy: Floats, tested: Floats) -> tuple[Floats, Floats]:
+    def _cluster(self, healthy: Floats, tested: Floats) -> tuple[Floats, Floats, Floats]:
         points = np.concatenate([healthy, tested], axis=1)[self._sensors]
         found = fuzzy_cmeans(points, seed=self._seed, tolerance=_TOLERANCE)
         ratios = membership_ratio(*np.split(found.memberships, [healthy.shape[1]], axis=1))
-        return ratios, centroid_distance(found.centroids)
+        return ratios, centroid_distance(found.centroids), found.memberships
 
     @property
     def held_out_scores(self) -> Floats:

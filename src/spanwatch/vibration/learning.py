@@ -25,6 +25,7 @@ from spanwatch.vibration.settings import (
     choose_window,
     evenly,
     excerpts,
+    fpe_curve,
     longest_segment,
 )
 from spanwatch.vibration.vetting import vetted
@@ -71,9 +72,9 @@ def learn_baseline(
                 segment, max(segment, float(np.max(lengths / cuts, where=lengths == typical, initial=0))), order
             )
         check_window(window)
-        if order is None:
-            order = choose_order(used, window)
-    settings = Settings(used[0].rate, method, false_alarm_rate, window, overlap, order, segment, bands, seed)
+        fpe = fpe_curve(used, window)
+    order = choose_order(fpe) if order is None else order
+    settings = Settings(used[0].rate, method, false_alarm_rate, window, overlap, order, segment, bands, seed, fpe)
     stretches, origins, losses = [], [], []
     for origin, (record, most) in enumerate(zip(used, cuts, strict=True)):
         found, lost = _stretches(record, int(most), settings, layout, values[origin])

@@ -37,6 +37,7 @@ class Settings:
     segment: int  # samples per Fourier transform
     bands: Sequence[float]  # The structure responds below these shares of half the rate.
     seed: int
+    fpe: Sequence[float]  # for orders from 1 up
 
     def __post_init__(self) -> None:
         checked_rate(self.rate)
@@ -85,11 +86,15 @@ def choose_window(segment: int, stretch: float, order: int | None) -> int:
     return max(min(segment, _fast_length(stretch / 4)), 4 * (order or 0))
 
 
-def choose_order(records: Sequence[Record], window: int) -> int:
-    """Where the FPE levels off, as in the paper. Each further coefficient would only blur the clusters."""
+def fpe_curve(records: Sequence[Record], window: int) -> list[float]:
     highest = min(_HIGHEST_CHOSEN_ORDER, window // 6)
-    fpe = select_order(excerpts(records, window), highest, window, overlap=0).curve
-    return int(np.argmax(fpe <= _LEVELLED_OFF * fpe.min())) + 1
+    curve: list[float] = select_order(excerpts(records, window), highest, window, overlap=0).curve.tolist()
+    return curve
+
+
+def choose_order(fpe: Sequence[float]) -> int:
+    """Where the FPE levels off, as in the paper. Each further coefficient would only blur the clusters."""
+    return int(np.argmax(np.array(fpe) <= _LEVELLED_OFF * min(fpe))) + 1
 
 
 def _fast_length(samples: float) -> int:

@@ -5,7 +5,7 @@ import typer
 
 import spanwatch
 from spanwatch.cli.loadtest.train import blind_spots
-from spanwatch.cli.options import Json
+from spanwatch.cli.options import PAGE_MARK, Json, Remark, Report, check_output
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
 from spanwatch.errors import concerning
 
@@ -23,11 +23,15 @@ def estimate(
     reference: Annotated[
         Path | None, typer.Option(metavar="READINGS", help="Readings of the sound structure, to measure loss from.")
     ] = None,
+    report: Report = None,
+    remark: Remark = "",
     seed: Annotated[int | None, typer.Option(min=0, help="Seed of the refinement. Default: the estimator's.")] = None,
     as_json: Json = False,
 ) -> None:
     """Say which members have lost stiffness, how much, and how sure that is."""
     with stopping_on_bad_input(estimator, as_json):
+        if report:
+            check_output(report, [], PAGE_MARK)
         trained = spanwatch.load_estimator(estimator)
     if reference is not None:
         with stopping_on_bad_input(reference, as_json):
@@ -37,16 +41,29 @@ def estimate(
     with stopping_on_bad_input(readings, as_json):
         tests = spanwatch.read_readings(readings)
 
-    def report(test: str) -> bool:
+    kept: list[Estimate] = []
+
+    def judge(test: str) -> bool:
         with concerning(f"{readings}, {test}"):
             found = trained.estimate(tests[test], test, seed=seed)
+        kept.append(found)
         if as_json:
             say_json(found.to_dict())
         else:
             _describe(found)
         return found.verdict != "healthy"
 
-    for_each_file(list(tests), "Estimating", as_json, report, within=readings)
+    def finish(errors: list[str]) -> None:
+        if report:
+            inputs, origin = (
+                filter(None, [estimator, readings, reference]),
+                f"Loss is measured from {reference}." * bool(reference),
+            )
+            spanwatch.loadtest_report(
+                trained.structure, kept, report, inputs=inputs, errors=errors, remark=f"{remark} {origin}".strip()
+            )
+
+    for_each_file(list(tests), "Estimating", as_json, judge, within=readings, finish=finish)
 
 
 def _describe(found: "Estimate") -> None:

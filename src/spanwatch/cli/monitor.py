@@ -1,0 +1,39 @@
+from typing import Annotated, Any
+
+import typer
+
+import spanwatch
+from spanwatch.cli.options import Json, SiteFile
+from spanwatch.cli.output import BAD_INPUT, NEEDS_ATTENTION, say, say_json, stopping_on_bad_input
+
+
+def monitor(
+    site: SiteFile,
+    once: Annotated[bool, typer.Option("--once", help="Clear the backlog, and exit.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Watch a folder: assess each record, keep the history, send alerts and write the status page."""
+    verdicts: set[str | None] = set()
+
+    def report(line: dict[str, Any]) -> None:
+        verdicts.add(line.get("verdict"))
+        if as_json:
+            say_json(line)
+        else:
+            say(
+                f"{line['file']}: {line['verdict']}. {line['reason']}"
+                if "verdict" in line
+                else f"Not read: {line['error']}"
+            )
+
+    with stopping_on_bad_input(site, as_json), spanwatch.monitoring(spanwatch.read_site(site), report) as watcher:
+        if not once:
+            watcher.forever(lambda trouble: say(f"Error: {trouble}", err=True))
+            return
+        concerns = watcher.once()
+    for sentence in concerns.values():
+        say(sentence, err=as_json)
+    if watcher.undelivered:
+        say(f"{watcher.undelivered} alert address(es) could not be reached. The next run tries again.", err=True)
+    attention = concerns or watcher.undelivered or verdicts - {"healthy"}
+    raise typer.Exit(BAD_INPUT if None in verdicts else NEEDS_ATTENTION if attention else 0)

@@ -1,0 +1,1 @@
+"""Watch a folder, keep the history, and raise alerts."""

@@ -1,0 +1,34 @@
+"""Read a site's history, and export it."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from spanwatch.errors import FileError
+from spanwatch.io.files import PathLike
+from spanwatch.io.rows import write_rows
+from spanwatch.monitor.site import Site
+from spanwatch.monitor.store import Line, opened_store
+
+COLUMNS = ("time", "file", "verdict", "score", "threshold", "severity", "place", "faulty_sensors", "alarm", "reason")
+
+
+def history(site: Site) -> Iterator[Line]:
+    """A line per record in order of time, with the keys of `assess --json`, or with `error`."""
+    if not site.store.is_file():
+        raise FileError(f"{site.store}: there is no history yet. Run `spanwatch monitor` first.")
+    with opened_store(site.store) as store:
+        yield from store.lines()
+
+
+def flat(line: Line) -> Line:
+    """The `COLUMNS` of a line."""
+    return {column: line.get(column) for column in COLUMNS} | {
+        "verdict": line.get("verdict", "not read"),
+        "place": "".join(" and ".join(place["between"]) for place in line.get("locations", ())[:1]),
+        "faulty_sensors": ", ".join(f"{fault['name']} ({fault['fault']})" for fault in line.get("faulty_sensors", ())),
+        "reason": line.get("reason") or line["error"],
+    }
+
+
+def export_history(site: Site, path: PathLike) -> None:
+    write_rows(chain([list(COLUMNS)], (list(flat(line).values()) for line in history(site))), path)

@@ -1,0 +1,36 @@
+"""A monitored site, as its file describes it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from spanwatch.errors import concerning
+from spanwatch.io.files import PathLike
+from spanwatch.io.model_file import read_toml
+from spanwatch.structure.schema import NonNegative, Positive, Schema
+
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Site(Schema):
+    name: Text
+    baseline: Path
+    inbox: Path
+    pattern: Text = "*.csv"
+    store: Path = Path("history.sqlite")
+    page: Path = Path("status.html")
+    conditions: Path | None = None
+    rate: Positive | None = None
+    channels: tuple[str, ...] | None = None
+    settle_seconds: NonNegative = 3
+    silence_minutes: Positive | None = None
+    years_between_false_alarms: Annotated[Positive, Field(ge=0.01)] = 20
+    alerts_variable: Annotated[str, Field(pattern=r"^\w+$")] = "SPANWATCH_ALERTS"
+
+
+def read_site(path: PathLike) -> Site:
+    """Paths in the file are relative to it."""
+    with concerning(path):
+        site = Site.from_dict(read_toml(path))
+    return site.model_copy(update={key: Path(path).parent / value for key, value in site if isinstance(value, Path)})

@@ -1,0 +1,1 @@
+"""Results as figures, and as pages that work offline."""

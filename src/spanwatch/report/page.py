@@ -1,0 +1,58 @@
+"""Fill a template, and write it as one file."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from spanwatch.io.files import PathLike, written_whole
+
+_PLOTLY_GOES_HERE = b"<!--plotly-->"  # Escaped text can never hold this.
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """It shows in a notebook, as does its `figure`."""
+
+    title: str
+    caption: str
+    figure: go.Figure
+    wide: bool = False
+
+    def _repr_html_(self) -> str:
+        return str(self.figure.to_html(full_html=False))
+
+
+def write_page(template: str, path: PathLike, **content: Any) -> None:
+    text = _templates().get_template(f"{template}.html").render(version=version("spanwatch"), **content)
+    before, _, after = text.encode(errors="replace").partition(_PLOTLY_GOES_HERE)
+    with written_whole(path) as file:
+        file.writelines([before, _plotly() if b'class="chart"' in after else b"", after])
+
+
+def fingerprints(paths: Iterable[PathLike]) -> list[tuple[str, str]]:
+    """Each file that exists, and its SHA-256."""
+    return [(str(path), sha256(path)) for path in dict.fromkeys(paths) if Path(path).is_file()]
+
+
+def sha256(path: PathLike) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("spanwatch.report")
+    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+
+
+@cache
+def _plotly() -> bytes:
+    return f"<script>{get_plotlyjs()}</script>".encode()

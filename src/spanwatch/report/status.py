@@ -1,0 +1,127 @@
+"""The status page of a monitored site."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from spanwatch.io.files import PathLike
+from spanwatch.report.page import Chart, write_page
+from spanwatch.report.style import (
+    BLUE,
+    CATEGORIES,
+    GREY,
+    HEAT,
+    INK,
+    RED,
+    SERIES,
+    dots,
+    figure,
+    level,
+    line,
+    pair_labels,
+    text,
+)
+
+_MOST_ROWS = 64  # of the map
+
+
+@dataclass(frozen=True)
+class Status:
+    """`lines` are those of `history --json`, in order of time, and `alerts` begin with the newest."""
+
+    site: str
+    state: str
+    sentence: str
+    records: int
+    lines: Sequence[dict[str, Any]]
+    alerts: Sequence[dict[str, Any]]
+    baseline: tuple[str, str]  # its file and hash
+    years_between_false_alarms: float
+
+
+def status_page(status: Status, path: PathLike) -> None:
+    write_page("status", path, status=status, charts=status_charts(status.lines), now=datetime.now(UTC))
+
+
+def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
+    judged = [each for each in lines if each.get("score") is not None]
+    if not judged:
+        return {}
+    times, time = [each["time"][:19] for each in judged], "Time (UTC)"
+    alarm = [line(times, [round(each["alarm_level"], 2) for each in judged], "evidence", BLUE)]
+    scores = [
+        dots(
+            [t for t, each in zip(times, judged, strict=True) if (each["verdict"] == "damaged") == high],
+            [round(each["score"], 1) for each in judged if (each["verdict"] == "damaged") == high],
+            name,
+            colour,
+            symbol,
+            5,
+        )
+        for high, name, colour, symbol in (
+            (False, "record", GREY, "circle"),
+            (True, "record called damaged", RED, "diamond"),
+        )
+    ]
+    charts = {
+        "control": Chart(
+            "Control chart",
+            "Evidence adds up over records, and the alarm rises at 1.",
+            figure(
+                alarm, time, "Evidence (share of the limit)", yaxis={"rangemode": "tozero"}, shapes=[level(1, "limit")]
+            ),
+        ),
+        "scores": Chart(
+            "Each record's score",
+            "One high score is no alarm.",
+            figure(scores, time, "Score (standard deviations)", shapes=[level(judged[-1]["threshold"], "threshold")]),
+        ),
+    }
+    by_pair = [{tuple(pair["between"]): round(pair["score"], 1) for pair in each["pairs"]} for each in judged]
+    if pairs := list(dict.fromkeys(pair for row in reversed(by_pair) for pair in row)):
+        worst = set(sorted(pairs, key=lambda pair: -max(row.get(pair, 0) for row in by_pair))[:_MOST_ROWS])
+        pairs = [pair for pair in pairs if pair in worst]
+        heat = {
+            "type": "heatmap",
+            "x": times,
+            "y": pair_labels(pairs),
+            "z": [[row.get(pair) for row in by_pair] for pair in pairs],
+        }
+        scale = {
+            "colorscale": HEAT,
+            "zmin": 1,
+            "zmax": 3 * judged[-1]["threshold"],
+            "colorbar": {"title": {"text": "Score"}, "thickness": 10},
+        }
+        drawn = figure([heat | scale], time, "", height=120 + 20 * len(pairs), yaxis=CATEGORIES)
+        charts["map"] = Chart("Where, over time", "The score of each pair of neighbouring sensors.", drawn, wide=True)
+    trends = [
+        line(
+            times,
+            [round(each["frequencies"][mode], 4) if mode < len(each["frequencies"]) else None for each in judged],
+            f"peak {mode + 1}",
+            SERIES[mode],
+        )
+        for mode in range(len(judged[-1]["frequencies"]))
+    ]
+    if trends:
+        charts["frequencies"] = Chart(
+            "Natural frequencies", "They move with the weather too.", figure(trends, time, "Frequency (Hz)")
+        )
+    faults = [
+        (each["time"][:19], text(fault["name"]), fault["fault"])
+        for each in lines
+        for fault in each.get("faulty_sensors", ())
+    ]
+    faults += [(each["time"][:19], "whole file", "not read") for each in lines if "error" in each]
+    if faults:
+        when, sensors, kinds = map(list, zip(*faults, strict=True))
+        marks = [dots(when, sensors, "fault", INK, "x", text=kinds, showlegend=False)]
+        span = (
+            {"range": [lines[0]["time"][:19], lines[-1]["time"][:19]]} if lines[0]["time"] < lines[-1]["time"] else {}
+        )
+        charts["health"] = Chart(
+            "Sensor health", "Each fault that was named.", figure(marks, time, "", yaxis=CATEGORIES, xaxis=span)
+        )
+    return charts

@@ -1,0 +1,104 @@
+"""A structure with its supports, loads and gauges, coloured by loss."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from plotly.colors import sample_colorscale
+
+from spanwatch.record import Floats
+from spanwatch.report.page import Chart
+from spanwatch.report.style import BLUE, GREEN, GREY, HEAT, INK, Trace, dots, figure, line, text
+from spanwatch.structure.model import Structure
+from spanwatch.structure.parts import Gauge, Load, Spring
+
+_SHADES = 10
+_MOST_ARROWS = 60
+_MOST_LABELS = 30
+_OBLIQUE = (-0.45, -0.3)  # where a unit of depth goes on the page
+
+
+def structure_drawing(structure: Structure, losses: Mapping[str, float], unobservable: Iterable[str] = ()) -> Chart:
+    sheet, unseen = _Sheet(structure), {e for name in unobservable for e in structure.groups.get(name, [name])}
+    loss_of = {element: loss for name, loss in losses.items() for element in structure.groups.get(name, [name])}
+    top = max(0.4, *loss_of.values()) if loss_of else 0.4
+    colours = sample_colorscale([[0, "#B8C4D0"], *HEAT[1:]], np.linspace(0, 1, _SHADES + 1).tolist())
+    shade = {name: round(_SHADES * loss_of.get(name, 0) / top) for name in structure.elements}
+    seen = [name for name in structure.members if name not in unseen]
+    traces = [
+        sheet.members([name for name in seen if shade[name] == step], "", colours[step], 3 + step / 2)
+        for step in sorted(set(shade.values()))
+    ]
+    blind = sheet.members([name for name in structure.members if name in unseen], "not seen", GREY, 2)
+    traces.append(blind | {"line": blind["line"] | {"dash": "dot"}, "showlegend": True})
+    springs = sheet.marks(map(sheet.place, structure.springs.values()), "spring", GREY, "hourglass", 14)
+    springs["marker"]["color"] = [colours[shade[name]] for name in structure.springs]
+    traces += [
+        springs,
+        sheet.marks((sheet.nodes[node] for node in structure.supports), "support", INK, "triangle-up", 14),
+        sheet.marks(map(sheet.place, structure.gauges.values()), "gauge", GREEN, "circle-open", 13)
+        | {"text": list(map(text, structure.gauges)), "hoverinfo": "text"},
+        sheet.labels({name: loss_of.get(name, 0) for name in structure.members}, colours, top),
+    ]
+    loads = [load for case in structure.cases.values() for load in case][:_MOST_ARROWS]
+    arrows = [arrow for load in loads if (arrow := sheet.arrow(load))]
+    drawing = figure(traces, None, None, height=380, annotations=arrows, margin={"t": 30, "b": 30})
+    return Chart("The structure", "Coloured by loss. Arrows show the loads of every case.", drawing, wide=True)
+
+
+class _Sheet:
+    """The model's points as they lie on the page."""
+
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self._view = np.array(
+            [[1, 0], [0, 1], _OBLIQUE] if structure.up == "y" else [[1, 0], np.negative(_OBLIQUE), [0, 1]]
+        )
+        self.nodes: dict[str, Floats] = {
+            name: np.array(point) @ self._view[: len(point)] for name, point in structure.nodes.items()
+        }
+
+    def place(self, part: Load | Gauge | Spring) -> Floats:
+        if part.member is None:
+            return self.nodes[part.node or getattr(part, "nodes")[0]]  # noqa: B009
+        along = float(part.end == "end") if isinstance(part, Spring) else part.fraction
+        return self._along(part.member, 0.5 if along is None else along)
+
+    def members(self, names: list[str], name: str, colour: str, width: float) -> Trace:
+        ends = [[self.nodes[node].tolist() for node in self._structure.members[member].nodes] for member in names]
+        x, y = ([value for start, end in ends for value in (start[axis], end[axis], None)] for axis in (0, 1))
+        return line(x, y, name, colour, width, hoverinfo="skip", showlegend=False)
+
+    def marks(self, points: Iterable[Floats], name: str, colour: str, symbol: str, size: float) -> Trace:
+        x, y = np.reshape(list(points), (-1, 2)).T.tolist()
+        return dots(x, y, name, colour, symbol, size, hoverinfo="skip")
+
+    def labels(self, losses: Mapping[str, float], colours: list[str], top: float) -> Trace:
+        """Each member's name and loss, which also carry the colour bar."""
+        trace = self.marks((self._along(name, 0.35) for name in losses), "", INK, "circle", 1)
+        scale = {"color": [100 * loss for loss in losses.values()], "cmin": 0, "cmax": 100 * top, "opacity": 0}
+        bar = {
+            "colorscale": [[i / _SHADES, c] for i, c in enumerate(colours)],
+            "colorbar": {"title": {"text": "Loss (%)"}, "thickness": 10},
+        }
+        shown = [text(name) if len(losses) <= _MOST_LABELS or loss > 0.05 else "" for name, loss in losses.items()]
+        hover = [f"{text(name)}: {loss:.0%}" for name, loss in losses.items()]
+        words = {
+            "mode": "markers+text",
+            "text": shown,
+            "hovertext": hover,
+            "hoverinfo": "text",
+            "textposition": "top center",
+        }
+        return trace | words | {"marker": scale | bar, "showlegend": False, "textfont": {"size": 10}}
+
+    def arrow(self, load: Load) -> dict[str, object] | None:
+        direction = (np.array(load.point[:3]) + load.spread) @ self._view
+        if not direction.any():
+            return None
+        (x, y), (right, up) = self.place(load).tolist(), (28 * direction / np.linalg.norm(direction)).tolist()
+        return {"x": x, "y": y, "ax": -right, "ay": up, "text": "", "arrowhead": 2, "arrowcolor": BLUE, "standoff": 7}
+
+    def _along(self, member: str, fraction: float) -> Floats:
+        start, end = (self.nodes[node] for node in self._structure.members[member].nodes)
+        point: Floats = start + fraction * (end - start)
+        return point

@@ -1,0 +1,56 @@
+"""Assess samples as they arrive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spanwatch.errors import RecordError
+from spanwatch.record import Floats, Record, as_samples
+from spanwatch.vibration.assessment import assess
+from spanwatch.vibration.baseline import Baseline
+from spanwatch.vibration.conditions import Conditions
+from spanwatch.vibration.findings import Assessment
+from spanwatch.vibration.settings import check_range
+
+
+class Stream:
+    """Cuts chunks of any size into records of `seconds`, and assesses each as if it were a file.
+
+    Chunks are samples × channels, with the baseline's rate and channels unless others are given.
+    """
+
+    def __init__(
+        self, baseline: Baseline, seconds: float, *, rate: float | None = None, names: Sequence[str] | None = None
+    ) -> None:
+        self._baseline, self._rate, self._names = baseline, rate or baseline.rate, tuple(names or baseline.names)
+        check_range("length of a record in seconds", seconds, 1 / self._rate, 1e9 / self._rate / len(self._names))
+        self._buffer: Floats = np.empty((round(seconds * self._rate), len(self._names)))
+        self._filled = self._records = 0
+
+    def push(self, chunk: ArrayLike, conditions: Conditions | None = None) -> list[Assessment]:
+        """The assessments of the records that this chunk completes. Push NaN for samples that were lost."""
+        if not np.size(chunk):
+            return []
+        samples = as_samples(chunk)
+        samples = samples.T if np.ndim(chunk) == 1 and len(self._names) > 1 else samples  # one sample of each channel
+        if samples.shape[1] != len(self._names):
+            raise RecordError(
+                f"the chunk has {samples.shape[1]} channels, and the stream {len(self._names)}. Push them all."
+            )
+        found = []
+        while len(samples):
+            taken, samples = np.split(samples, [len(self._buffer) - self._filled])
+            self._buffer[self._filled :][: len(taken)] = taken
+            self._filled += len(taken)
+            if self._filled == len(self._buffer):
+                found += self.flush(conditions)
+        return found
+
+    def flush(self, conditions: Conditions | None = None) -> list[Assessment]:
+        """Assess what is left over, if anything is, and begin a new record."""
+        if not self._filled:
+            return []
+        samples, self._filled, self._records = self._buffer[: self._filled], 0, self._records + 1
+        record = Record(samples, self._rate, self._names, source=f"record {self._records}")
+        return [assess(self._baseline, record, conditions=conditions)]

@@ -1,0 +1,81 @@
+import hashlib
+from dataclasses import replace
+
+import pytest
+
+import spanwatch
+from spanwatch.examples.building import building_record
+from spanwatch.examples.faults import with_fault
+from spanwatch.examples.static import footbridge, simulate_test
+from spanwatch.io.text_record import write_csv
+
+NAMES = ("<script>alert(1)</script>", "</script>", "=1+1", "<b>bold</b>", "<img src=//x onerror=alert(1)>", "a & b")
+
+
+def hostile(seed, losses=None):
+    return replace(building_record(losses, seed=seed), names=NAMES, source=f"<i>{seed}</i></script>")
+
+
+@pytest.fixture(scope="module")
+def hostile_baseline():
+    return spanwatch.learn_baseline(map(hostile, range(8)))
+
+
+def chart_words(page):
+    return " | ".join(page.locator(".chart text").all_text_contents())
+
+
+@pytest.mark.parametrize("width", [1100, 375])
+def test_the_vibration_report_keeps_names_as_text(opened, hostile_baseline, tmp_path, width):
+    records = hostile(20), with_fault(hostile(21, {3: 0.3}), NAMES[5], "dead"), hostile(22).rows(0, 100)
+    found = [spanwatch.assess(hostile_baseline, record) for record in records]
+    (source := tmp_path / "input.txt").write_text("x")
+    spanwatch.vibration_report(hostile_baseline, found, tmp_path / "page.html", inputs=[source], errors=["<u>lost</u>"])
+    page = opened(tmp_path / "page.html", width)
+    assert page.locator("h1").inner_text() == "Damaged"
+    assert f"most between {NAMES[1]} and {NAMES[2]}" in page.locator(".verdict").first.inner_text()
+    assert all(name in chart_words(page) for name in NAMES)
+    body = page.locator("body").inner_text()
+    assert all(words in body for words in ("<u>lost</u>", hashlib.sha256(b"x").hexdigest(), "no certificate of safety"))
+
+
+@pytest.mark.parametrize("width", [1100, 375])
+def test_the_load_test_report_keeps_names_as_text(opened, tmp_path, width):
+    structure = footbridge()
+    renamed = dict(zip([*NAMES, *list(structure.members)[6:]], structure.members.values(), strict=True))
+    structure = structure.model_copy(update={"members": renamed})
+    found = spanwatch.PaperEstimator.train(structure, share=1e-4).estimate(simulate_test(structure, {NAMES[0]: 0.2}))
+    spanwatch.loadtest_report(structure, [found], tmp_path / "page.html")
+    page = opened(tmp_path / "page.html", width)
+    assert all(name in chart_words(page) for name in NAMES)
+    assert "Measured against fitted strain" in page.locator("body").inner_text()
+
+
+@pytest.mark.parametrize("width", [1100, 375])
+def test_the_status_page_and_the_export_keep_names_as_text(opened, run, hostile_baseline, tmp_path, width):
+    spanwatch.save_baseline(hostile_baseline, tmp_path / "baseline")
+    for index in range(5):
+        write_csv(
+            with_fault(hostile(30 + index, {4: 0.3}), NAMES[0], "dead"),
+            tmp_path / "in" / f"=1+1<b>2026-01-0{index + 1}.csv",
+        )
+    (site := tmp_path / "site.toml").write_text(
+        f"name = '{NAMES[0]}'\nbaseline = 'baseline'\ninbox = 'in'\nsettle_seconds = 0"
+    )
+    assert run("monitor", site, "--once").exit_code == 3
+    page = opened(tmp_path / "status.html", width)
+    assert (page.title(), page.locator("h1").inner_text()) == (NAMES[0], "Alarm")
+    assert all(name in chart_words(page) for name in NAMES)
+    run("history", site, "--csv", tmp_path / "history.csv")
+    assert ",'=1+1<b>2026-01-01.csv,damaged," in (tmp_path / "history.csv").read_text()
+
+
+def test_the_studies_report_opens(opened, run, tmp_path):
+    run("reproduce", "--only", "tunnel", "--report", tmp_path / "page.html")
+    assert "of 7 published findings reproduce" in opened(tmp_path / "page.html", 375).locator("h1").inner_text()
+
+
+def test_a_chart_shows_in_a_notebook(hostile_baseline):
+    charts = spanwatch.vibration_charts(hostile_baseline, spanwatch.assess(hostile_baseline, hostile(40)))
+    assert list(charts) == ["layout", "scores", "spectra", "memberships", "r", "distance", "dsf"]
+    assert "Plotly.newPlot" in charts["spectra"]._repr_html_()
