@@ -7,7 +7,7 @@ import numpy as np
 
 import spanwatch
 
-SEED = 70_000
+SEED = 71_000
 
 
 def show(label, result):

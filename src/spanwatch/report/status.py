@@ -121,7 +121,10 @@ def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
         span = (
             {"range": [lines[0]["time"][:19], lines[-1]["time"][:19]]} if lines[0]["time"] < lines[-1]["time"] else {}
         )
+        height = 130 + 22 * len(set(sensors))
         charts["health"] = Chart(
-            "Sensor health", "Each fault that was named.", figure(marks, time, "", yaxis=CATEGORIES, xaxis=span)
+            "Sensor health",
+            "Each fault that was named.",
+            figure(marks, time, "", height=height, yaxis=CATEGORIES, xaxis=span),
         )
     return charts

@@ -41,7 +41,7 @@ def structure_drawing(structure: Structure, losses: Mapping[str, float], unobser
     ]
     loads = [load for case in structure.cases.values() for load in case][:_MOST_ARROWS]
     arrows = [arrow for load in loads if (arrow := sheet.arrow(load))]
-    drawing = figure(traces, None, None, height=380, annotations=arrows, margin={"t": 30, "b": 30})
+    drawing = figure(traces, None, None, height=330, annotations=arrows, margin={"t": 30, "b": 30})
     return Chart("The structure", "Coloured by loss. Arrows show the loads of every case.", drawing, wide=True)
 
 
@@ -78,7 +78,14 @@ class _Sheet:
         scale = {"color": [100 * loss for loss in losses.values()], "cmin": 0, "cmax": 100 * top, "opacity": 0}
         bar = {
             "colorscale": [[i / _SHADES, c] for i, c in enumerate(colours)],
-            "colorbar": {"title": {"text": "Loss (%)"}, "thickness": 10},
+            "colorbar": {
+                "title": {"text": "Loss (%)"},
+                "thickness": 8,
+                "orientation": "h",
+                "y": 0,
+                "yanchor": "top",
+                "len": 0.6,
+            },
         }
         shown = [text(name) if len(losses) <= _MOST_LABELS or loss > 0.05 else "" for name, loss in losses.items()]
         hover = [f"{text(name)}: {loss:.0%}" for name, loss in losses.items()]
@@ -87,9 +94,16 @@ class _Sheet:
             "text": shown,
             "hovertext": hover,
             "hoverinfo": "text",
-            "textposition": "top center",
+            "textposition": "top left",
         }
-        return trace | words | {"marker": scale | bar, "showlegend": False, "textfont": {"size": 10}}
+        few = {
+            "meta": {
+                "narrow": {
+                    "text": [name if loss > 0.05 else "" for name, loss in zip(shown, losses.values(), strict=True)]
+                }
+            }
+        }
+        return trace | words | few | {"marker": scale | bar, "showlegend": False, "textfont": {"size": 10}}
 
     def arrow(self, load: Load) -> dict[str, object] | None:
         direction = (np.array(load.point[:3]) + load.spread) @ self._view

@@ -125,7 +125,9 @@ class BandTest:
     def _unseen(self) -> Floats:
         """A regression that hardly feels a gross change will not feel the variation between runs either."""
         usual = UNSEEN_CHANGE * self._chance_terms / self._coefficients
-        unseen: Floats = np.minimum(usual, _UNSEEN_SHARE * self._gross_change) / self._healthy.records**1.5
+        felt = np.minimum(usual, _UNSEEN_SHARE * self._gross_change)
+        # A few seconds of baseline have not even seen how one run varies.
+        unseen: Floats = np.maximum(felt, 1.25 * self._chance(self._healthy.segments)) / self._healthy.records**1.5
         return unseen
 
     @cached_property

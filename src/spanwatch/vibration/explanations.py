@@ -11,6 +11,7 @@ from spanwatch.vibration.findings import Evidence
 from spanwatch.vibration.screening import screen
 
 _LEFT_OVER = 0.25  # An explanation must remove all but this share of the change.
+_WIDESPREAD = 0.15  # of the largest change: the least that the median sensor shows of an even one
 _SWAP_CANDIDATES = 6
 _SWAP_SEGMENTS = 40
 GROSS = 0.3  # in severity
@@ -67,6 +68,8 @@ def odd_sensor(baseline: Baseline, without: frozenset[int], record: Features, ev
 def uniform_shift(baseline: Baseline, without: frozenset[int], record: Features, evidence: Evidence) -> float | None:
     """The share by which all frequencies have moved together, if that is all that has happened."""
     sensors = [sensor for sensor in range(len(baseline.names)) if sensor not in without]
+    if evidence.placed and np.median(evidence.changes[sensors]) < _WIDESPREAD * evidence.changes.max():
+        return None
     lines = baseline.settings.band_lines[-1]
     before, after = (np.log(each.spectra[sensors, 1:lines].real) for each in (baseline.healthy.longest_record, record))
 

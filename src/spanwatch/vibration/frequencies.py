@@ -30,7 +30,9 @@ def peak_lines(spectrum: Floats) -> list[int]:
         sides = spectrum[max(0, line - reach) : line], spectrum[line + 1 : line + 1 + reach]
         if spectrum[line] > _PROMINENCE * max(map(min, sides)) and spectrum[line] == spectrum[_around(line)].max():
             found.append(line)
-    return found[:_MOST_PEAKS]
+    # Of two peaks that are close, either could be taken for the other in a later record.
+    apart = [line for line in found if all(other == line or abs(other / line - 1) > 1.8 * _REACH for other in found)]
+    return apart[:_MOST_PEAKS]
 
 
 def peaks_near(spectrum: Floats, lines: Sequence[int]) -> list[float]:
