@@ -46,6 +46,7 @@ def test_the_load_test_report_keeps_names_as_text(opened, tmp_path, width):
     structure = structure.model_copy(update={"members": renamed})
     found = spanwatch.PaperEstimator.train(structure, share=1e-4).estimate(simulate_test(structure, {NAMES[0]: 0.2}))
     spanwatch.loadtest_report(structure, [found], tmp_path / "page.html")
+    assert all(chart.figure.data for chart in spanwatch.loadtest_charts(structure, found).values())
     page = opened(tmp_path / "page.html", width)
     assert all(name in chart_words(page) for name in NAMES)
     assert "Measured against fitted strain" in page.locator("body").inner_text()
@@ -78,4 +79,4 @@ def test_the_studies_report_opens(opened, run, tmp_path):
 def test_a_chart_shows_in_a_notebook(hostile_baseline):
     charts = spanwatch.vibration_charts(hostile_baseline, spanwatch.assess(hostile_baseline, hostile(40)))
     assert list(charts) == ["layout", "scores", "spectra", "memberships", "r", "distance", "dsf"]
-    assert "Plotly.newPlot" in charts["spectra"]._repr_html_()
+    assert all("Plotly.newPlot" in chart._repr_html_() for chart in charts.values())

@@ -18,6 +18,7 @@ Advance = Callable[[AlarmState, Line, float, float], AlarmState]
 
 _FIRST_GAP = 600.0
 _LINE = "SELECT time, baseline, line, state FROM records"
+_GLANCE = "SELECT time, baseline, json_remove(line, '$.fuzzy', '$.locations', '$.notes'), state FROM records"
 
 
 def iso(seconds: float) -> str:
@@ -109,12 +110,12 @@ class Store:
 
     def overview(self, latest: int, earlier: int) -> list[Line]:
         """The latest records, after so many earlier ones at even steps of time. Its cost does not grow."""
-        rows = self._execute(f"{_LINE} ORDER BY time DESC, file DESC LIMIT ?", (latest,)).fetchall()[::-1]
+        rows = self._execute(f"{_GLANCE} ORDER BY time DESC, file DESC LIMIT ?", (latest,)).fetchall()[::-1]
         first = self._execute("SELECT min(time) FROM records").fetchone()[0]
         found: dict[float, Any] = {}
         for step in range(earlier if len(rows) == latest else 0):
             span = first + (rows[0][0] - first) * step / earlier, rows[0][0]
-            if row := self._execute(f"{_LINE} WHERE time >= ? AND time < ? ORDER BY time LIMIT 1", span).fetchone():
+            if row := self._execute(f"{_GLANCE} WHERE time >= ? AND time < ? ORDER BY time LIMIT 1", span).fetchone():
                 found[row[0]] = row
         return list(map(_line, [*found.values(), *rows]))
 

@@ -23,8 +23,12 @@ class Chart:
 
     title: str
     caption: str
-    figure: go.Figure
+    description: dict[str, Any]  # Pages embed this as it is, which is far quicker than through a figure.
     wide: bool = False
+
+    @property
+    def figure(self) -> go.Figure:
+        return go.Figure(self.description)
 
     def _repr_html_(self) -> str:
         return str(self.figure.to_html(full_html=False))

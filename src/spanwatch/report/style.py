@@ -4,7 +4,6 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
-import plotly.graph_objects as go
 
 BLUE, ORANGE, RED, GREEN, GREY, INK = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#9AA0A6", "#202124"
 SERIES = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", RED)
@@ -22,8 +21,8 @@ def pair_labels(pairs: Iterable[Iterable[str]]) -> list[str]:
     return [" + ".join(map(text, pair)) for pair in pairs]
 
 
-def figure(traces: list[Trace], x: str | None, y: str | None, *, height: int = 300, **layout: Any) -> go.Figure:
-    """`x` and `y` title the axes. Without them it is a drawing, to scale."""
+def figure(traces: list[Trace], x: str | None, y: str | None, *, height: int = 300, **layout: Any) -> dict[str, Any]:
+    """Plotly's description of a figure. `x` and `y` title the axes. Without them it is a drawing, to scale."""
     axis = {"automargin": True, "gridcolor": "#E8EAED", "zeroline": False, "linecolor": GREY, "exponentformat": "power"}
     drawing = {"visible": False}
     base: dict[str, Any] = {
@@ -38,7 +37,7 @@ def figure(traces: list[Trace], x: str | None, y: str | None, *, height: int = 3
     }
     for key, value in layout.items():
         base[key] = base.get(key, {}) | value if isinstance(value, dict) else value
-    return go.Figure({"data": traces, "layout": base}, _validate=False)
+    return {"data": traces, "layout": base}
 
 
 def line(x: Any, y: Any, name: str, colour: str, width: float = 1.5, **more: Any) -> Trace:
