@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from spanwatch import Simulator, SpanwatchError, assess, learn_baseline, load_baseline, save_baseline
+from spanwatch import Record, Simulator, SpanwatchError, assess, learn_baseline, load_baseline, save_baseline
 from spanwatch.examples.building import building, building_record
 from spanwatch.examples.cable_stayed import D1, D2, cable_stayed_bridge
 from spanwatch.examples.faults import with_fault
@@ -69,6 +69,8 @@ def test_an_unseen_temperature_is_inconclusive(thermometered):
     found = assess(thermometered, outdoors(3, temperature=-20), conditions={"Temperature": -20})
     assert found.verdict == "inconclusive"
     assert "temperature is -20" in found.reason
+    thermometer = Record([-19.0, -21.0], 1 / 60, ["temperature"])
+    assert assess(thermometered, replace(outdoors(3, temperature=-20), slow=(thermometer,))) == found
 
 
 def test_a_thermometer_shows_an_even_loss_that_weather_would_hide(weathered, thermometered, tmp_path):

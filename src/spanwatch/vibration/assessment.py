@@ -27,10 +27,13 @@ def assess(
     """Say whether the structure has changed since the baseline, where, and how much.
 
     The record's channels are matched by name. With `channels`, only those sensors are needed and judged.
-    `conditions` are the record's values of those that the baseline was learned with.
+    `conditions` are the record's values of those that the baseline was learned with, unless its own
+    slow channels give them.
     """
     with concerning(record.source):
         samples, unasked, notes = _matched(baseline, record, channels)
+        if baseline.condition_names and conditions is None and not absent(baseline.condition_names, record.conditions):
+            conditions = record.conditions
         if baseline.condition_names and conditions is None:
             notes.append(
                 f"No {listing(baseline.condition_names)} was given, so any seen in the baseline is allowed for."
