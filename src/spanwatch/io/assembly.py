@@ -47,7 +47,7 @@ def _own_times(axes: dict[int, Axis], sensors: list[int]) -> dict[int, list[int]
     if len(groups) < 2 or sum(map(len, groups.values())) < len(sensors):
         return {}
     spans = [_seconds(axes[at])[:_LOOKED_AT] for at in groups]
-    periods = [np.ptp(known) / (len(known) - 1) for span in spans if len(known := span[np.isfinite(span)]) > 1]
+    periods = [float(np.ptp(known)) / (len(known) - 1) for span in spans if len(known := span[np.isfinite(span)]) > 1]
     return {} if all(same_rate(period, periods[0]) for period in periods) else groups
 
 
@@ -120,12 +120,16 @@ def _counted(counts: Floats) -> Timing | None:
 def _rows_in_order(samples: Floats, ticks: Floats) -> tuple[slice | Integers, list[str]]:
     """The rows that hold anything, oldest first."""
     rows: slice | Integers = slice(None)
+    notes = []
     if np.isnan(ticks).any():
         rows = np.flatnonzero(np.isfinite(ticks) | np.isfinite(samples).any(axis=1))
+        if len(rows) > 2 and np.isnan(ticks[rows[-1]]) and np.isfinite(ticks[rows[-3:-1]]).all():
+            rows = rows[:-1]
+            notes.append("The last row has no time, and was skipped as a footer.")
     kept = ticks[rows]
     if len(kept) > 1 and kept[-1] < kept[0] and not (np.diff(kept) > 0).any():
-        return np.arange(len(ticks))[rows][::-1], ["The rows stand newest first, and were reversed."]
-    return rows, []
+        return np.arange(len(ticks))[rows][::-1], [*notes, "The rows stand newest first, and were reversed."]
+    return rows, notes
 
 
 def _start(axes: list[Axis], rows: slice | Integers, stated: datetime | None) -> datetime | None:

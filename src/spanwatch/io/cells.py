@@ -6,6 +6,8 @@ from spanwatch.errors import FileError
 from spanwatch.io.dialect import COMMENT, ERROR_CELL, GROUPED, MISSING, NUMBER
 from spanwatch.io.units import UNIT
 
+LineNumbers = pl.Series | range
+
 _PADDING = ' \t"\xa0'
 
 
@@ -51,13 +53,18 @@ def numbers(written: pl.Series, decimal: str) -> tuple[pl.Series, pl.Series, str
         unit = next(iter(odd.head(20).str.extract(rf"^{NUMBER[decimal]} ?({UNIT})$").drop_nulls()), "")
         cell = pl.first().str.strip_suffix(unit).str.strip_chars_end()
         plain = pl.when(cell.str.contains(f"^{GROUPED[decimal]}$")).then(cell.str.replace_all(rf"[^-−\d{decimal}]", ""))
-        tidy = plain.otherwise(cell).str.replace_all("−", "-").str.replace(r"(\d)[dD]([-+]\d)", "${1}e${2}")
+        tidy = (
+            plain.otherwise(cell)
+            .str.replace_all("−", "-")
+            .str.replace(r"^(?:\((.+)\)|([\d.,]+)-)$", "-${1}${2}")
+            .str.replace(r"(\d)[dD]([-+]\d)", "${1}e${2}")
+        )
         values = _cast(written.to_frame().select(tidy).to_series(), decimal)
     return values, values.is_null() & written.is_in(odd.implode()), unit
 
 
 def not_a_number(
-    written: pl.Series, words: pl.Series, line_numbers: pl.Series, column: object, decimal: str
+    written: pl.Series, words: pl.Series, line_numbers: LineNumbers, column: object, decimal: str
 ) -> FileError:
     row = words.arg_true()[0]
     return FileError(

@@ -5,33 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from spanwatch.errors import listing
-from spanwatch.record import Floats, Record
+from spanwatch.record import Floats, Mask, Record
 
 _MARKS = (-999.0, -999.9, -999.99, -6999.0, -7999.0, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0, -1e6, -9999999.0)
 _OVERFLOW = 9e36  # Instruments write 9.9e37 for a value out of range, and NetCDF fills with 9.97e36.
-_LOOKED_AT = 100_000
+_SUM_OF_MARKS = -999_000
+_BLOCK = 100_000
 
 
 def without_marks(record: Record) -> Record:
     """A mark counts only far outside the channel's other values, since a raw count can be -9999 too."""
     samples = record.samples
-    flat = samples.ravel(order="K")
+    flat = samples.ravel(order="K") if samples.flags.forc else samples  # Neither is a copy.
     with np.errstate(over="ignore", invalid="ignore"):
         # Blocks whose squares sum to less than a mark's hold none, and one pass of BLAS clears most records.
-        blocks = np.array_split(flat, 1 + len(flat) // _LOOKED_AT)
+        blocks = map(np.ravel, np.array_split(flat, 1 + flat.size // _BLOCK))
         if all(block @ block < _MARKS[0] ** 2 for block in blocks):
             return record
     lowest, highest = np.fmin.reduce(samples, axis=0), np.fmax.reduce(samples, axis=0)
-    marks = np.array(_MARKS, samples.dtype)
-    found = {}
-    for at in np.flatnonzero(np.isin(lowest, marks) | (np.maximum(-lowest, highest) > _OVERFLOW)):
-        values = samples[:, at]
-        huge, marked = np.abs(values) > _OVERFLOW, np.isin(values, marks)
-        others = values[~(huge | marked | np.isnan(values))]
-        if len(others):
-            marked &= values < others.min() - np.ptp(others) / 2
-        if (gone := marked | (huge & np.isfinite(values))).any():
-            found[int(at)] = gone
+    suspects = np.isin(lowest, np.array(_MARKS, samples.dtype)) | (lowest < _SUM_OF_MARKS) | (highest > _OVERFLOW)
+    found = {at: gone for at in np.flatnonzero(suspects).tolist() if (gone := _marked(samples[:, at])).any()}
     if not found:
         return record
     listed = [f"{samples[gone, at][0]:.9g} in {record.names[at]} ({gone.sum()}×)" for at, gone in found.items()]
@@ -39,6 +32,17 @@ def without_marks(record: Record) -> Record:
     for at, gone in found.items():
         samples[gone, at] = np.nan
     return replace(record, samples=samples, notes=(*record.notes, f"Read as missing: {listing(listed)}."))
+
+
+def _marked(values: Floats) -> Mask:
+    huge, marked = np.abs(values) > _OVERFLOW, np.isin(values, np.array(_MARKS, values.dtype))
+    # A channel that the logger computes adds marks to each other, and to readings.
+    summed = (values < _SUM_OF_MARKS) & (np.abs(np.where(huge, 0, values) / 1e6 % 1 - 0.5) > 0.499)
+    others = values[~(huge | marked | summed | np.isnan(values))]
+    if len(others):
+        marked |= summed & (others.min() > _SUM_OF_MARKS / 10)
+        marked &= values < others.min() - np.ptp(others) / 2
+    return np.asarray(marked | (huge & np.isfinite(values)))
 
 
 def with_sparse_as_slow(record: Record) -> Record:

@@ -1,6 +1,7 @@
 """The columns of a table, from text or from a data frame, as what they hold: numbers, a clock or words."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,12 +27,12 @@ class Column:
 
 def frame_contents(frame: pl.DataFrame) -> Contents:
     check_width(frame.width)
-    rows = pl.int_range(1, frame.height + 1, eager=True)
+    rows = range(1, frame.height + 1)
     columns = [Column(*name_and_unit(values.name), values) for values in frame]
     return column_contents([typed(column, rows, column.name, ".") for column in columns])
 
 
-def typed(column: Column, line_numbers: pl.Series, place: object, decimal: str) -> Column:
+def typed(column: Column, line_numbers: cells.LineNumbers, place: object, decimal: str) -> Column:
     """A column of text as numbers if it is a sensor's. A word in it, such as OVF, is then refused."""
     written = column.values
     if written.dtype != pl.String or _is_clock(written):
@@ -45,20 +46,42 @@ def typed(column: Column, line_numbers: pl.Series, place: object, decimal: str) 
 
 
 def column_contents(columns: Sequence[Column]) -> Contents:
+    _check_not_interleaved(columns)
     numeric = [column for column in columns if column.values.dtype.is_numeric()]
     others = {column: column.name or f"column {at + 1}" for at, column in enumerate(columns) if column not in numeric}
     clocks = {column: label for column, label in others.items() if _is_clock(column.values)}
     words = [label for column, label in others.items() if column not in clocks]
     if not numeric or not len(numeric[0].values):
         raise FileError("it has no column of sensor readings. Give a row per sample and a column per sensor.")
-    frame = pl.DataFrame({str(at): column.values for at, column in enumerate(numeric)})
+    frame = pl.DataFrame([column.values.alias(str(at)) for at, column in enumerate(numeric)])
+    if set(frame.dtypes) not in ({pl.Float32()}, {pl.Float64()}):
+        frame = frame.cast(pl.Float64)
     return Contents(
-        frame.cast(pl.Float32 if set(frame.dtypes) == {pl.Float32()} else pl.Float64).to_numpy(),
-        [column.name for column in numeric],
+        frame.to_numpy(),
+        _distinct(numeric),
         [column.unit for column in numeric],
         clock=_clock(clocks),
         notes=[f"Skipped as text: {listing(words)}."] if words else [],
     )
+
+
+def _distinct(columns: Sequence[Column]) -> list[str]:
+    """Where only the unit tells two columns apart, it stays in their names."""
+    units = Counter(name for name, _ in {(column.name, column.unit) for column in columns})
+    return [f"{c.name} [{c.unit}]" if c.name and c.unit and units[c.name] > 1 else c.name for c in columns]
+
+
+def _check_not_interleaved(columns: Sequence[Column]) -> None:
+    """Read as it stands, a table with a row per sensor and instant would mix the sensors into one channel."""
+    for column in columns:
+        if re.fullmatch(r"(?i)(sensor|channel|node|device|gauge|axis|tag)([ _]?(id|name|type))?", column.name):
+            labels = column.values.head(1000)
+            whole = labels.dtype == pl.String or (labels.dtype.is_numeric() and (labels % 1 == 0).all())
+            if whole and 1 < labels.n_unique() <= len(labels) / 20 and len(columns) > 2:
+                raise FileError(
+                    f"its rows take turns between the sensors in the column {column.name}. "
+                    "Give each sensor a column, or a file, of its own."
+                )
 
 
 def _first_cells(values: pl.Series) -> list[str]:

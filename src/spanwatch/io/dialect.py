@@ -17,6 +17,7 @@ SEPARATORS = ",;\t| "
 _SPREADSHEET_ERRORS = ("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?")
 _NOT_NUMBERS = ("nan", "-nan", "nat", "1.#qnan", "-1.#ind", "na", "n/a", "n.a.", "null", "none")
 MISSING = frozenset({"", "-", "--", "---", "\u2013", "\u2014", *_NOT_NUMBERS, *_SPREADSHEET_ERRORS})
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "mean", "average", "mittelwert"})
 COMMENT = r"^\s*(#+|%|//)"
 ERROR_CELL = "(?i)^(" + "|".join(error.replace("?", "[?]") for error in _SPREADSHEET_ERRORS) + ")"
 CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d?))?(?:[.,:](\d+))?"
@@ -33,7 +34,12 @@ GROUPED = {
     for mark, other in (".,", ",.")
 }
 NUMBER = {mark: rf"[-+−]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eEdD][-+−]?\d+)?" for mark in ".,"}
-_NUMBERS = {mark: re.compile(rf"{NUMBER[mark]}(?: ?{UNIT})?|{GROUPED[mark]}|[-+−]?(?i:inf(?:inity)?)") for mark in ".,"}
+_NUMBERS = {  # Spreadsheets may write a negative number as (1.5) or 1.5-.
+    mark: re.compile(
+        rf"{NUMBER[mark]}(?: ?{UNIT}|-)?|\(\d+[{mark}]\d+\)|{GROUPED[mark]}|[-+−]?(?i:inf(?:inity)?)", re.ASCII
+    )
+    for mark in ".,"
+}
 _MOMENT = re.compile(f"{STAMP}|{DATE}")
 
 
@@ -66,7 +72,12 @@ def _kind(cell: str, decimal: str) -> Kind:
 
 
 def is_comment(line: str) -> bool:
-    return bool(re.match(COMMENT, line)) and not re.match(ERROR_CELL, line)
+    return line.lstrip().startswith(("#", "%", "//")) and not re.match(ERROR_CELL, line)
+
+
+def is_total(label: str) -> bool:
+    """Whether a row that begins so sums up the others."""
+    return label.casefold().rstrip(": ") in _TOTALS
 
 
 def is_blank(line: str) -> bool:

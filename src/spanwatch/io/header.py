@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from spanwatch.io.dialect import COMMENT, Dialect, is_blank
-from spanwatch.io.metadata import stated_rate
+from spanwatch.io.metadata import states_rate
 from spanwatch.io.units import is_unit, name_and_unit, seconds_per
 from spanwatch.io.vocabulary import is_time_name
 
 _NAMES_LABEL = re.compile(r"(?i)(channel|signal|kanal)?[ _]?(names?|titles?|labels?):?")
 _UNITS_LABEL = re.compile(r"(?i)(y_|channel ?|eng\w* )?(units?|einheit(en)?|unités?)(_label)?:?")
-_LIST_LABEL = re.compile(r"(?i)^\s*(columns?|channels?|fields|names)\s*[:=]\s*")
+_LIST_LABEL = re.compile(r"(?i)^\s*(;\s*headers?\s*,|(columns?|channels?|fields|headers?|names)\s*[:=])\s*")
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,14 @@ def _fitted(line: str, dialect: Dialect, filled: Sequence[bool]) -> list[str] | 
     text = _LIST_LABEL.sub("", uncommented(line))
     if is_blank(text):
         return None
-    splits = [dialect.cells(text)]
+    splits = [dialect.cells(text.replace(", ", " ") if dialect.separator == " " else text)]
     if dialect.separator == " ":
         splits += [re.split(r"\s{2,}|\t", text.strip()), re.findall(r"\S+(?: +[(\[][^)\]]*[)\]])?", text)]
     if dialect.separator in " \t" or text != line:
         splits += [Dialect(separator, ".").cells(text) for separator in ",; "]
     for row in splits:
         if len(row) >= needed and not any(row[width + 1 :]) and (len(row) <= width or dialect.separator != " "):
-            return None if len([*filter(None, row)]) < 4 and stated_rate([line]) else [*row, *[""] * width][:width]
+            return None if len([*filter(None, row)]) < 4 and states_rate(line) else [*row, *[""] * width][:width]
     return None
 
 

@@ -12,11 +12,15 @@ _RATE_KEY = (
     r"(?:sampl(?:e|ing)|scan|data|acq(?:uisition)?)[ _]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond)?"
     r"|abtast(?:rate|frequenz)|messrate|sampled at|[fs]_?s(?:amp)?|s_?rate|sfreq|sr|sps|odr|rate"
 )
-_STEP_KEY = r"(?:sampl(?:e|ing)|time|scan)[ _]?(?:interval|period|step|increment)|delta[ _]?[xt]|dt|wf_increment|abtastintervall"
+_STEP_KEY = (
+    r"(?:sampl(?:e|ing)|time|scan)[ _]?(?:interval|period|step|increment)"
+    r"|delta[ _]?[xt]|dt|wf_increment|abtastintervall"
+)
 _STATEMENT = re.compile(
     rf"(?:^|[,;\t|#%(\"]|(?<!heart)(?<!baud)(?<!frame)(?<!strain) )\s*(?:(?P<rate>{_RATE_KEY})|{_STEP_KEY})"
     r"(?:[ _]*(?:in )?[(\[]?(?P<before>k?hz|[mµun]?s|sec)[)\]]?)?[\s:=,;|\"]+"
-    r"(?P<value>\d{1,3}(?: \d{3})+|(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?)(?![\d:/-])[ \t,;\"]?[ (\[]?(?P<after>[^\W\d][\w/]*)?",
+    r"(?P<value>\d{1,3}(?: \d{3})+|(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?)(?![\d:/-])"
+    r"[ \t,;\"]?[ (\[]?(?P<after>[^\W\d][\w/]*)?",
     re.IGNORECASE,
 )
 _HERTZ = {"": 1.0, "hz": 1.0, "khz": 1e3, "sps": 1.0, "s/s": 1.0, "ks/s": 1e3, "samples/s": 1.0, "samples/sec": 1.0}
@@ -24,6 +28,10 @@ _START = re.compile(
     rf"(?im)(?:\b(?:start(?:ed)?|begin|t0)[ _]?(?:date|time|zeit)?|^\W*date(?:.?time)?)[\s:=,;\"]+({DATE})"
     rf"(?:[ T_,-]+|.*\n\W*(?:start[ _]?)?time[\s:=,;\"]+)({CLOCK}(?: ?[ap]m)?(?:Z|[-+]\d\d:\d\d)?)"
 )
+
+
+def states_rate(line: str) -> bool:
+    return bool(_STATEMENT.search(line))
 
 
 def stated_rate(lines: Sequence[str], separator: str = "") -> float | None:

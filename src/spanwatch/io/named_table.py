@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import polars as pl
 
 from spanwatch.errors import FileError, listing
 from spanwatch.io import cells
-from spanwatch.io.dialect import COMMENT, NUMBER, SEPARATORS, is_blank
+from spanwatch.io.dialect import COMMENT, NUMBER, SEPARATORS, is_blank, is_total
 from spanwatch.io.files import PathLike, read_text
 from spanwatch.io.frames import as_polars, as_written
 from spanwatch.io.header import is_unit_row, uncommented
@@ -56,7 +56,7 @@ def read_named_table(source: PathLike | Any, *, anchor: str, text: Collection[st
         values, words, _ = cells.numbers(column, decimal)
         if not words.any():
             numbers[name] = values.to_numpy(writable=True)
-        elif values.count() or column.filter(words).str.contains(r"^[-+−]?[\d.,]+$").all():
+        elif values.count() or column.filter(words).str.contains(r"^[-+−]?\d+[.,]\d+$").all():
             raise cells.not_a_number(column, words, rows["number"], name, decimal)
     return NamedTable(texts, numbers, rows["number"].to_list())
 
@@ -94,7 +94,7 @@ def _labels(line: str, separator: str) -> list[str]:
 def _rows(table: str, header_line: int, separator: str, labels: list[str]) -> pl.DataFrame:
     """The numbered lines below the header, without blank ones, a row of units, repeated headers and the footer."""
     header, _, body = table.split("\n", header_line - 1)[-1].partition("\n")
-    lines = [(number, line) for number, line in enumerate(body.split("\n"), header_line + 1) if not is_blank(line)]
+    lines = [(number, line) for number, line in _whole_lines(body, header_line + 1, separator) if not is_blank(line)]
     rows = pl.DataFrame(lines, {"number": pl.Int64, "line": pl.String}, orient="row").filter(pl.col("line") != header)
     # A test may well be called #1, so a comment is a line that is not as wide as the table.
     narrow = cells.split(rows["line"], separator).list.len() != len(labels)
@@ -108,10 +108,18 @@ def _rows(table: str, header_line: int, separator: str, labels: list[str]) -> pl
     return rows
 
 
+def _whole_lines(body: str, number: int, separator: str) -> Iterator[tuple[int, str]]:
+    """Numbered lines, where a quoted cell such as a remark may run over several."""
+    cell = rf'(?:"(?:[^"]|"")*+"(?=[{separator}\n]|$)|[^{separator}\n]*+)'
+    for line in re.findall(rf"({cell}(?:[{separator}]{cell})*+)(?:\n|$)", body) if '"' in body else body.split("\n"):
+        yield number, line.replace("\n", " ")
+        number += 1 + line.count("\n")
+
+
 def _is_footer(row: list[str], width: int) -> bool:
     given = [cell for cell in row if cell]
     numeric = any(re.fullmatch(NUMBER[mark], cell) for cell in given for mark in ".,")
-    return len(given) < 2 or (len(row) < width and not numeric) or name_key(row[0]).rstrip(":") in ("total", "sum")
+    return len(given) < 2 or (len(row) < width and not numeric) or is_total(row[0])
 
 
 def _decimal_mark(columns: list[pl.Series], separator: str) -> str:

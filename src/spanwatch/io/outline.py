@@ -1,5 +1,6 @@
 """Where a text table begins and what its columns hold, from its first lines."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,9 +8,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from spanwatch.errors import FileError
-from spanwatch.io.dialect import Dialect, Kind, is_blank, is_comment, no_table, sniff
+from spanwatch.io.dialect import Dialect, Kind, is_blank, is_comment, is_total, no_table, sniff
 from spanwatch.io.header import Header, read_header
 from spanwatch.io.limits import LONGEST_LINE, check_width, long_line
+from spanwatch.io.vocabulary import is_time_name
 
 _SNIFFED_LINES = 24
 _SNIFFED_CHARACTERS = 20_000
@@ -53,6 +55,10 @@ def outline_of(head: Sequence[str]) -> Outline:
     rows = [row for row in rows if is_data(row, dialect, kinds)]
     filled = [kind != "missing" or any(map(any, (row[at : at + 1] for row in rows))) for at, kind in enumerate(kinds)]
     header = read_header(head[:start], dialect, filled)
+    # Among blanks, a date and its time share one name, and R gives its quoted row numbers none.
+    if not any(header.names) and len(kinds) > 2 and (kinds[:2] == ["clock"] * 2 or re.match(r'"1"\W[^"]', head[start])):
+        rest = read_header(head[:start], dialect, filled[1:])
+        header = Header(["", *rest.names], ["", *rest.units], rest.skipped)
     if not any(header.names) and _numbers_the_columns(rows, dialect):
         return Outline(dialect, kinds, list(head[: start + 1]), rows[1:], read_header([head[start]], dialect, filled))
     return Outline(dialect, kinds, list(head[:start]), rows, header)
@@ -61,7 +67,8 @@ def outline_of(head: Sequence[str]) -> Outline:
 def is_data(row: Sequence[str], dialect: Dialect, kinds: Sequence[Kind]) -> bool:
     """Whether most of the row's numbers and times are in place. A stray word is then an error, not a title."""
     found = [(dialect.kind(cell), kind) for cell, kind in zip(row, kinds, strict=False)]
-    if found and found[0][0] == "text" != found[0][1]:  # A label, as in 'Samples,7400,7400' or 'Mean,0.1,0.2'.
+    # A label, as in 'Samples,7400,7400' or 'Mean,0.1,0.2'.
+    if found and found[0][0] == "text" and (found[0][1] != "text" or is_total(row[0])):
         return False
     fitting = sum(actual == kind for actual, kind in found if kind in ("number", "clock"))
     words = sum(actual == "text" for actual, kind in found if kind in ("number", "clock"))
@@ -90,9 +97,10 @@ def _first_data_line(head: Sequence[str], content: Sequence[int], dialect: Diale
             under_names = len(above) >= len(kinds) - 1 and at > 0 and wordy(content[at - 1])
             if not under_names and any(map(wordy, content[at + 1 : at + 3])) and len(content) > at + 3:
                 continue
-            # A bad first reading under the names is an error, where a label would be skipped.
-            bad_first = at > 1 and len(above) == len(kinds) and above[0].isupper() and wordy(content[at - 2])
-            return content[at - 1] if bad_first and not wordy(content[at - 1]) and len(above[0]) < 6 else index
+            # Right under the names, OVF or 1.2.3 is a bad reading and so an error, where 'Gain' is a label.
+            between = at > 1 and len(above) == len(kinds) and wordy(content[at - 2]) and not wordy(content[at - 1])
+            bad = between and re.fullmatch(r"[A-Z]{2,5}|.*\d.*", above[0]) and not is_time_name(above[0])
+            return content[at - 1] if bad else index
     raise no_table()
 
 
@@ -102,6 +110,9 @@ def _numbers_the_columns(rows: Sequence[Sequence[str]], dialect: Dialect) -> boo
     labels = {at: int(cell) for at, cell in enumerate(first) if re.fullmatch(r"\d{1,18}", cell)}
     if len(set(labels.values())) < sum(map(bool, first)) or not below:
         return False
+    times = [float(row[0].replace(",", ".")) for row in rows[:3] if re.fullmatch(r"\d+([.,]\d+)?", row[0])]
+    if len(times) == 3 and times[1] > times[0] and math.isclose(times[0] + times[2], 2 * times[1], rel_tol=1e-3):
+        return False  # It carries on the column of times below it.
     columns = {at: [row[at] for row in below if at < len(row) and row[at]] for at in labels}
     counts = len(labels) > 1 and all(b == a + 1 for a, b in pairwise(labels.values()))
     fractions = [sum(dialect.decimal in cell for cell in cells) > 0.8 * len(cells) for cells in columns.values()]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from spanwatch.errors import FileError
 from spanwatch.io import cells
 from spanwatch.io.clock import moment
 from spanwatch.io.columns import Column, column_contents, typed
@@ -16,11 +17,12 @@ from spanwatch.io.files import as_text, read_text
 from spanwatch.io.limits import HEAD_LINES, LONGEST_LINE, long_line
 from spanwatch.io.metadata import AmbiguousRate, stated_rate, stated_start
 from spanwatch.io.outline import Outline, is_data, outline_of
+from spanwatch.io.regular import regular_columns
 
 _HEAD_BYTES = 4 << 20
 _SPARE_LINES = 50  # of data, below the longest header
 
-Parsed = tuple[list[pl.Series], pl.Series, list[str]]  # the columns, each row's line number, and notes
+Parsed = tuple[list[pl.Series], cells.LineNumbers, list[str]]  # the columns, each row's line number, and notes
 
 
 def file_contents(path: Path) -> Contents:
@@ -68,64 +70,38 @@ def _is_cut(last_line: str, outline: Outline) -> bool:
 
 
 def _parse_regular(source: Path | bytes, outline: Outline) -> Parsed | None:
-    """One call of Polars, or None if any row is not as the first ones are."""
-    dialect, first = outline.dialect, outline.rows[0]
-    schema = {str(at): pl.Float64() if kind == "number" else pl.String() for at, kind in enumerate(outline.kinds)}
-    try:
-        frame = pl.read_csv(
-            source,
-            has_header=False,
-            skip_lines=len(outline.preamble),
-            separator=dialect.separator,
-            schema=schema,
-            decimal_comma=dialect.decimal == ",",
-            glob=False,
-        )
-    except (pl.exceptions.PolarsError, OSError):
+    if (columns := regular_columns(source, outline)) is None:
         return None
-    # Polars fills a short row with nulls, ends lines only at line feeds, and lets an open quote swallow rows.
-    columns, at = frame.get_columns(), outline.needed - 1
-    if not frame.height or columns[at].has_nulls() or len(first) <= at:
-        return None
-    texts = [column for column in columns if column.dtype == pl.String]
-    if any(column.str.contains("\n", literal=True).any() for column in texts):
-        return None
-    if (
-        columns[at].dtype != pl.String
-        and columns[at][0] != cells.numbers(pl.Series([first[at]]), dialect.decimal)[0][0]
-    ):
-        return None
-    line_numbers = (
-        pl.int_range(frame.height, dtype=pl.UInt32, eager=True) + len(outline.preamble) + 1 if texts else pl.Series()
-    )
-    return [c.fill_null("") if c.dtype == pl.String else c for c in columns], line_numbers, []
+    first_line = len(outline.preamble) + 1
+    return columns, range(first_line, first_line + len(columns[0])), []
 
 
 def _parse_text(text: str, outline: Outline) -> Parsed:
-    """Drop a footer or a half-written row. Then go line by line if need be, so that a fault can be pointed at."""
-    first_line = len(outline.preamble) + 1
-    begin, end, footer, notes = sum(map(len, outline.preamble)) + first_line - 1, len(text), 0, []
-    while (start := max(text.rfind("\n", begin, end) + 1, begin)) > begin:
+    """Go line by line only if the trouble is not all at the end."""
+    begin = sum(len(line) + 1 for line in outline.preamble)
+    end, notes = _end_of_table(text, begin, outline)
+    columns, numbers, more = _parse_regular(text[:end].encode(), outline) or _parse_lines(text[begin:end], outline)
+    return columns, numbers, notes + more
+
+
+def _end_of_table(text: str, begin: int, outline: Outline) -> tuple[int, list[str]]:
+    """Where the last whole row ends, above any footer or half-written row."""
+    end, cut = len(text), False
+    while start := text.rfind("\n", begin, end) + 1:
         line = text[start:end][:LONGEST_LINE]
         row = outline.dialect.cells(line)
         numeric = is_data(row, outline.dialect, outline.kinds) and not is_comment(line)
-        if (
-            not notes
-            and line[:1] in '"-+0123456789'
-            and not is_blank(line)
-            and ((end == len(text) and _is_cut(line, outline)) or (numeric and len(row) < outline.needed))
-        ):
-            number = text.count("\n", 0, end) + 1
-            notes.append(f"Line {number} is cut short. The file was read up to the row before it.")
-        elif numeric:
+        if end == len(text) and re.match(r'\s*"?[-+\d]', line) and _is_cut(line, outline):
+            cut = True
+        elif numeric and (cut or len(row) >= outline.needed):
             break
         else:
-            footer += not is_blank(line)
+            cut |= numeric
         end = start - 1
-    if footer:
-        notes.append(f"{footer} line(s) after the table were skipped.")
-    columns, numbers, more = _parse_regular(text[:end].encode(), outline) or _parse_lines(text[begin:end], outline)
-    return columns, numbers, notes + more
+    skipped = sum(not is_blank(line) for line in text[end:].split("\n")) - cut
+    number = text.count("\n", 0, end) + 2 if cut else 0
+    notes = [f"Line {number} is cut short. The file was read up to the row before it."] * cut
+    return end, notes + [f"{skipped} line(s) after the table were skipped."] * (skipped > 0)
 
 
 def _parse_lines(body: str, outline: Outline) -> Parsed:
@@ -170,6 +146,8 @@ def _contents(outline: Outline, parsed: Parsed) -> Contents:
             f"{len(header.skipped)} line(s) above the table were skipped, from '{header.skipped[0][:40].strip()}' on.",
         )
     if not any(header.names):
+        if len(columns) > 2 and re.search(r"(?i)\bnpts\b", "".join(header.skipped)):  # as in strong-motion files
+            raise FileError("it wraps one channel over several columns. Give a row per sample.")
         notes.append("No line names every column, so the channels are numbered.")
     elif all(dialect.kind(name) == "number" for name in header.names if name):
         notes.append(f"Line {len(outline.preamble)} holds only numbers, and was taken as the names of the columns.")

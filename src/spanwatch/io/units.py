@@ -12,7 +12,7 @@ _SECONDS_PER = {
     "d|days?|tage?": 86_400.0,
 }
 _SYMBOL = (
-    r"(?:[mµμunckMGh]?(?:m|s|g|G|V|A|N|Nm|Pa|Hz|W|T|ε|rad)|[°º]\s?[CF]?|[CFK%‰-]|[uµμ][eE]|KN"
+    r"(?:[mµμunckMGh]?(?:m|s|g|G|V|A|N|Nm|Pa|Hz|W|T|ε|rad)|[°º]\s?[CF]?|[CFK%‰]|[uµμ][eE]|KN"
     r"|(?i:ft|in|inch|lbf?|kips?|[pk]si|m?bar|m?gal|lsb|adc|raw|bits?|counts?|cts|m?volts?|sec|rpm|db|ppm|dps|ts|rn"
     r"|deg(?:rees?)? ?[cf]?|(?:micro|[uµμ])?strain|newtons?|unitless|%rh|g's))"
 )
@@ -26,7 +26,7 @@ def seconds_per(unit: str) -> float | None:
 
 
 def is_unit(text: str) -> bool:
-    return bool(re.fullmatch(UNIT, text) or (text.islower() and seconds_per(text)))
+    return bool(text == "-" or re.fullmatch(UNIT, text) or (text.islower() and seconds_per(text)))
 
 
 def name_and_unit(label: str) -> tuple[str, str]:

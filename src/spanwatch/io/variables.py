@@ -23,18 +23,20 @@ _UNITS = re.compile(r"(?i)units?(_string)?$")
 
 
 def variable_contents(variables: Mapping[str, Any], part: str | None) -> Contents:
-    """Names are paths such as 'run1/acc', and an attribute's is below its owner's. An array may still be on the disk."""
+    """Names are paths such as 'run1/acc', with an attribute below its owner. Arrays may still be on the disk."""
     arrays = {name: value for name, value in variables.items() if _is_series(value)}
     for value in arrays.values():
         check_size(math.prod(value.shape) * value.dtype.itemsize)
-    axes = {name for name, value in arrays.items() if _width(value) == 1 and _is_time(_leaf(name), value)}
+    axes = {name for name, value in arrays.items() if _width(value) == 1 and _is_abscissa(_leaf(name), value)}
+    frequencies = {name for name in axes if is_frequency(_leaf(name))}
     chosen = _chosen({name: value for name, value in arrays.items() if name not in axes}, part)
     length, home = max(arrays[chosen[0]].shape), chosen[0]
     if any(arrays[name].dtype.kind == "c" for name in chosen):
         raise not_a_time_history(f"{listing(chosen)} is complex")
-    beside = _nearest([name for name in arrays if name in axes and max(arrays[name].shape) == length], home)[:1]
-    if not beside and (spectral := [n for n in arrays if is_frequency(_leaf(n)) and max(arrays[n].shape) == length]):
-        raise not_a_time_history(f"{spectral[0]} is frequency")
+    along = _nearest([name for name in arrays if name in axes and max(arrays[name].shape) == length], home)
+    beside = [name for name in along if name not in frequencies][:1]
+    if along and not beside:
+        raise not_a_time_history(f"{along[0]} is frequency")
     blocks = {name: np.asarray(arrays[name]).squeeze() for name in [*beside, *chosen]}
     check_width(sum(map(_width, blocks.values())))
     labels = [label for name, block in blocks.items() for label in _labels(variables, name, _width(block))]
@@ -76,10 +78,12 @@ def _width(value: Any) -> int:
     return int(math.prod(value.shape) // max(value.shape))
 
 
-def _is_time(name: str, value: Any) -> bool:
-    if value.dtype.kind == "c" or is_frequency(name):
+def _is_abscissa(name: str, value: Any) -> bool:
+    """Time, a counter or frequency. `f` may be a force too, but then it does not only rise."""
+    if value.dtype.kind == "c":
         return False
-    return is_axis(name, "", np.asarray(value, float).ravel()) or name == "axis1"  # pandas calls its index so.
+    named = "index" if is_frequency(name) or name == "axis1" else name  # pandas calls its index axis1.
+    return is_axis(named, "", np.asarray(value, float).ravel())
 
 
 def _chosen(arrays: Mapping[str, Any], part: str | None) -> list[str]:

@@ -19,10 +19,10 @@ def recognises(head: bytes, path: Path) -> bool:
 def read(path: Path, part: str | None) -> Found:
     from scipy.io import matlab
 
-    with path.open("rb") as file:
-        if matlab.matfile_version(file)[0] < 2:
-            check_size(8 * sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)))
-            return variable_contents(flattened(matlab.loadmat(file, simplify_cells=True)), part)
+    if matlab.matfile_version(str(path), appendmat=False)[0] < 2:
+        sizes = [math.prod(map(int, shape)) for _, shape, _ in matlab.whosmat(str(path), appendmat=False)]
+        check_size(8 * sum(sizes))
+        return variable_contents(flattened(matlab.loadmat(str(path), appendmat=False, simplify_cells=True)), part)
     import h5py
     import pymatreader
 

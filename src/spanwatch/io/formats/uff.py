@@ -30,7 +30,7 @@ def read(path: Path, part: str | None) -> Found:
     file = pyuff.UFF(str(path))
     functions = [file.read_sets(int(at)) for at in np.flatnonzero(np.asarray(file.get_set_types()) == 58)]
     if not functions:
-        raise FileError("it holds no whole dataset 58. Export the time histories, or copy the file again.")
+        raise FileError("it is cut short, or holds no dataset 58. Copy it again, or export the time histories.")
     histories = [function for function in functions if _is_history(function)]
     if not histories:
         raise not_a_time_history(f"its function type is {functions[0]['func_type']}, where time has 1")
