@@ -17,7 +17,7 @@ from spanwatch.examples.building import building_record
 STORED, FLOORS = 50_000, 19
 COPY_BACK_IN_TIME = """
     WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
-    INSERT INTO records SELECT 'old' || n, signature, time - 600 * n, arrived, baseline, line, state
+    INSERT INTO records SELECT 'old' || n, signature, size, n, time - 600 * n, arrived, baseline, line, state
     FROM copies, records
 """
 

@@ -49,3 +49,4 @@ def test_a_trouble_takes_three_records_to_begin_and_three_to_end(trouble):
     pattern = [1, 0, 1, 1, 1, 0, 1, 0, 0, 0]
     found = states([trouble if bad else line([0]) for bad in pattern])
     assert [len(state.troubles) for state in found] == [0, 0, 0, 0, 1, 1, 1, 1, 1, 0]
+    assert states([trouble, trouble, line([0])] * 3)[-1].troubles

@@ -99,6 +99,55 @@ def test_each_record_is_stored_once_and_a_broken_one_stops_nothing(site):
     assert [line["verdict"] for line in site.history()] == ["healthy"] * 3
 
 
+def test_a_renamed_or_touched_file_is_one_record_and_a_reused_name_is_another(site):
+    path = site.add(0, {3: 0.3})
+    site.once()
+    path = path.rename(path.with_name("latest.npy"))
+    site.once()
+    path.touch()
+    site.once()
+    assert [line["file"] for line in site.history()] == ["latest.npy"]
+    for index in (1, 2):
+        site.add(index, {3: 0.3}).replace(path)
+        site.once()
+    assert [(line["file"], line["alarm"]) for line in site.history()] == [("latest.npy", alarm) for alarm in (0, 0, 1)]
+
+
+def test_records_dated_in_the_future_do_not_hide_an_alarm(site):
+    site.add(0).rename(site.folder / "in" / "2099-01-01.npy")
+    site.once()
+    for index in range(1, 5):
+        site.add(index, {3: 0.3}).rename(site.folder / "in" / f"{index}.npy")
+    assert "The structure has changed" in site.once().stdout
+
+
+def test_unread_files_are_tried_again_once_the_site_is_mended(site):
+    site.add(0)
+    mended = site.path.read_text()
+    site.path.write_text(mended + "rate = 50\n")
+    assert site.once().exit_code == 2
+    site.path.write_text(mended)
+    site.once()
+    assert [line["verdict"] for line in site.history()] == ["healthy"]
+
+
+@pytest.mark.parametrize(
+    "line", ['page = "history.sqlite"', 'channels = ["q"]', 'conditions = "absent.csv"', "patern = 1"]
+)
+def test_a_faulty_site_file_is_refused(site, line):
+    site.path.write_text(site.path.read_text() + line)
+    assert site.once().exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["sn20110203_2026-03-01T1400", "2026-03-01_14", "20260301T140000123", "2026-03-01T1600+0200"]
+)
+def test_the_time_comes_from_the_name(site, name):
+    site.add(0).rename(site.folder / "in" / f"{name}.npy")
+    site.once()
+    assert site.history()[0]["time"] == "2026-03-01T14:00:00+00:00"
+
+
 def test_late_records_take_their_place_in_time(site):
     for batch in ([0, 1, 5, 6], [4, 2], [3]):
         for index in batch:

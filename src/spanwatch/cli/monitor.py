@@ -31,6 +31,8 @@ def monitor(
             watcher.forever(lambda trouble: say(f"Error: {trouble}", err=True))
             return
         concerns = watcher.once()
+    if not verdicts:
+        say("No new file in the inbox matches the pattern.", err=True)
     for sentence in concerns.values():
         say(sentence, err=as_json)
     if watcher.undelivered:

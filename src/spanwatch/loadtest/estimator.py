@@ -81,7 +81,7 @@ class Estimator:
     def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
         if seed is not None and seed != self.seed:
             return replace(self, seed=seed).estimate(readings, test)
-        measured = to_vector(self.structure, readings)
+        measured = taken = to_vector(self.structure, readings)
 
         def cost(corrected: Floats) -> float | None:
             found = self._fit(corrected)
@@ -111,7 +111,7 @@ class Estimator:
             unobservable=visibility.unobservable,
             reason=reason,
             readings_used=len(fit.residual),
-            measured=by_case_and_gauge(self.structure, measured),
+            measured=by_case_and_gauge(self.structure, taken),
             fitted=by_case_and_gauge(self.structure, fit.fitted),
         )
 

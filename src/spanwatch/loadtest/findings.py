@@ -22,7 +22,7 @@ class Estimate:
     unobservable: tuple[str, ...]
     reason: str
     readings_used: int
-    measured: dict[str, dict[str, float]]  # by case and gauge: the readings taken, less any slip
+    measured: dict[str, dict[str, float]]  # by case and gauge: the readings as taken
     fitted: dict[str, dict[str, float]]  # by case and gauge: what the likeliest state would read
 
     def to_dict(self) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class AlarmState:
 
     sums: dict[str, tuple[float, float]] = field(default_factory=dict)
     raised: bool = False
-    streaks: dict[str, int] = field(default_factory=dict)  # records in a row with each trouble, or without it
+    streaks: dict[str, int] = field(default_factory=dict)  # how far each trouble is towards beginning or ending
     troubles: tuple[str, ...] = ()
 
     @property
@@ -69,11 +69,12 @@ class AlarmState:
         return replace(state, raised=state.level >= 1 or (self.raised and state.level > _LARGEST_STEP / 2))
 
     def _with_troubles(self, line: Mapping[str, Any]) -> Self:
-        """A trouble begins after three records in a row with it, and ends after three without."""
+        """A trouble begins once records with it outnumber those without by three, and ends likewise."""
         now = {f"sensor {fault['name']} is at fault" for fault in line.get("faulty_sensors", ())}
         if line.get("verdict", "inconclusive") == "inconclusive":
             now |= {"records cannot be judged", *self.troubles}
-        streaks = {trouble: self.streaks.get(trouble, 0) + 1 for trouble in now.symmetric_difference(self.troubles)}
+        streaks = {trouble: count - 1 for trouble, count in self.streaks.items() if count > 1}
+        streaks |= {trouble: self.streaks.get(trouble, 0) + 1 for trouble in now.symmetric_difference(self.troubles)}
         turned = {trouble for trouble, count in streaks.items() if count >= _RECORDS_OF_TROUBLE}
         return replace(
             self,

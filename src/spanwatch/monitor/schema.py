@@ -8,8 +8,10 @@ APPLICATION_ID = 0x5350414E
 MIGRATIONS = (
     """
     CREATE TABLE records (
-        file TEXT PRIMARY KEY,
+        file TEXT PRIMARY KEY,    -- with a suffix, once a later record has taken the name
         signature TEXT NOT NULL,  -- size and time of change, to notice a file that grew
+        size INTEGER NOT NULL,
+        digest TEXT NOT NULL,     -- the file's SHA-256, to know it under another name or time
         time REAL NOT NULL,       -- of the record, in seconds since 1970
         arrived REAL NOT NULL,
         baseline TEXT NOT NULL,   -- its SHA-256
@@ -19,6 +21,7 @@ MIGRATIONS = (
     CREATE INDEX records_in_time ON records (time, file);
     CREATE INDEX records_of_baseline ON records (baseline, time, file);
     CREATE INDEX records_by_arrival ON records (arrived);
+    CREATE INDEX records_by_digest ON records (digest);
     CREATE INDEX records_signed ON records (file, signature);
     CREATE TABLE alerts (
         id INTEGER PRIMARY KEY,

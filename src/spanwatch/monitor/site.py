@@ -1,9 +1,9 @@
 """A monitored site, as its file describes it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from spanwatch.errors import concerning
 from spanwatch.io.files import PathLike
@@ -27,6 +27,17 @@ class Site(Schema):
     silence_minutes: Positive | None = None
     years_between_false_alarms: Annotated[Positive, Field(ge=0.01)] = 20
     alerts_variable: Annotated[str, Field(pattern=r"^\w+$")] = "SPANWATCH_ALERTS"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        pattern = Path(self.pattern)
+        if pattern.anchor or not pattern.parts or any(p == ".." or ("**" in p and p != "**") for p in pattern.parts):
+            raise ValueError(
+                f"pattern: '{self.pattern}' does not name files in the inbox. Write it as *.csv or **/*.csv."
+            )
+        if self.page.suffix not in (".html", ".htm"):  # It is written over again and again.
+            raise ValueError(f"page: '{self.page}' does not end in .html. Give the page a name of its own.")
+        return self
 
 
 def read_site(path: PathLike) -> Site:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,16 @@ Line = dict[str, Any]
 Advance = Callable[[AlarmState, Line, float, float], AlarmState]
 
 _FIRST_GAP = 600.0
-_LINE = "SELECT time, baseline, line, state FROM records"
+_LINE = "SELECT time, baseline, line, state, file FROM records"
 _GLANCE = "SELECT time, baseline, json_remove(line, '$.fuzzy', '$.locations', '$.notes'), state FROM records"
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    signature: str
+    size: int
+    digest: str
 
 
 def iso(seconds: float) -> str:
@@ -44,19 +52,38 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.transaction, self._execute = connection, connection.execute
 
-    def holds(self, file: str, signature: str) -> bool:
-        query = "SELECT 1 FROM records INDEXED BY records_signed WHERE file = ? AND signature = ?"
-        return self._execute(query, (file, signature)).fetchone() is not None
+    def signature(self, file: str) -> str | None:
+        row = self._execute(
+            "SELECT signature FROM records INDEXED BY records_signed WHERE file = ?", (file,)
+        ).fetchone()
+        return row[0] if row else None
 
-    def put(self, signature: str, time: float, arrived: float, baseline: str, line: Line, advance: Advance) -> None:
+    def judged(self, file: str, digest: str) -> list[Source]:
+        """The records with this name or content, but for those that could not be read."""
+        query = "SELECT file, signature, size, digest FROM records WHERE (file = ? OR digest = ?)"
+        return [
+            Source(*row) for row in self._execute(f"{query} AND json_extract(line, '$.error') IS NULL", (file, digest))
+        ]
+
+    def rename(self, file: str, source: Source) -> None:
+        """The same record is now found as `source`."""
+        query = "UPDATE records SET file = ?, signature = ?, line = json_set(line, '$.file', ?) WHERE file = ?"
+        self._execute(query, (source.file, source.signature, source.file, file))
+
+    def retire(self, file: str) -> None:
+        """Keep the record, and free its name for another."""
+        self._execute("UPDATE records SET file = file || '/' || rowid WHERE file = ?", (file,))
+
+    def put(self, source: Source, time: float, arrived: float, baseline: str, line: Line, advance: Advance) -> None:
         """Store a record, in place of any earlier reading of its file, and redo the alarm from its time on."""
-        earlier = self._execute("SELECT time FROM records WHERE file = ?", (line["file"],)).fetchone()
-        row = {"file": line["file"], "signature": signature, "time": time, "arrived": arrived, "baseline": baseline}
+        earlier = self._execute("SELECT time FROM records WHERE file = ?", (source.file,)).fetchone()
+        row = *astuple(source), time, arrived, baseline, json.dumps(line, allow_nan=False), None
+        columns, places = (
+            "file, signature, size, digest, time, arrived, baseline, line, state",
+            ", ".join("?" * len(row)),
+        )
         self._execute(
-            "INSERT INTO records VALUES (:file, :signature, :time, :arrived, :baseline, :line, NULL) "
-            "ON CONFLICT (file) DO UPDATE SET (signature, time, arrived, baseline, line, state) "
-            "= (:signature, :time, :arrived, :baseline, :line, NULL)",
-            row | {"line": json.dumps(line, allow_nan=False)},
+            f"INSERT INTO records VALUES ({places}) ON CONFLICT (file) DO UPDATE SET ({columns}) = ({places})", row * 2
         )
         self._redo(
             baseline,
@@ -104,9 +131,8 @@ class Store:
         while rows := self._execute(
             f"{_LINE} WHERE (time, file) > (?, ?) ORDER BY time, file LIMIT 500", after
         ).fetchall():
-            lines = list(map(_line, rows))
-            yield from lines
-            after = rows[-1][0], lines[-1]["file"]
+            yield from map(_line, rows)
+            after = rows[-1][0], rows[-1][-1]
 
     def overview(self, latest: int, earlier: int) -> list[Line]:
         """The latest records, after so many earlier ones at even steps of time. Its cost does not grow."""
@@ -158,7 +184,7 @@ def _state(text: str) -> AlarmState:
     return AlarmState(sums, stored["raised"], stored["streaks"], tuple(stored["troubles"]))
 
 
-def _line(row: tuple[float, str, str, str]) -> Line:
-    time, baseline, line, state = row
+def _line(row: tuple[Any, ...]) -> Line:
+    time, baseline, line, state = row[:4]
     alarm = _state(state)
     return dict(json.loads(line), time=iso(time), baseline=baseline, alarm=alarm.raised, alarm_level=alarm.level)

@@ -30,10 +30,11 @@ def structure_drawing(structure: Structure, losses: Mapping[str, float], unobser
     ]
     blind = sheet.members([name for name in structure.members if name in unseen], "not seen", GREY, 2)
     traces.append(blind | {"line": blind["line"] | {"dash": "dot"}, "showlegend": True})
-    springs = sheet.marks(map(sheet.place, structure.springs.values()), "spring", GREY, "hourglass", 14)
+    springs = sheet.marks(map(sheet.place, structure.springs.values()), "spring", GREY, "hourglass", 24)
     springs["marker"]["color"] = [colours[shade[name]] for name in structure.springs]
+    names = [text(name) if loss_of.get(name, 0) > 0.05 else "" for name in structure.springs]
     traces += [
-        springs,
+        springs | {"mode": "markers+text", "text": names, "textposition": "bottom center"},
         sheet.marks((sheet.nodes[node] for node in structure.supports), "support", INK, "triangle-up", 14),
         sheet.marks(map(sheet.place, structure.gauges.values()), "gauge", GREEN, "circle-open", 13)
         | {"text": list(map(text, structure.gauges)), "hoverinfo": "text"},

@@ -4,7 +4,6 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
-
 BLUE, ORANGE, RED, GREEN, GREY, INK = "#0072B2", "#E69F00", "#D55E00", "#009E73", "#9AA0A6", "#202124"
 SERIES = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", RED)
 HEAT = [[0, "#E8EEF4"], [0.35, "#F0C24B"], [0.7, RED], [1, "#5A1A00"]]  # It darkens steadily, so it prints too.

@@ -70,7 +70,9 @@ def vibration_charts(baseline: Baseline, found: Assessment) -> dict[str, Chart]:
     )
     charts["scores"] = Chart(
         "Score against threshold",
-        "The test of overall change, and each pair of neighbours. Pairs beside a damaged one rise too.",
+        "The test of overall change"
+        + ", and each pair of neighbours. Pairs beside a damaged one rise too" * bool(by_pair)
+        + ".",
         figure(
             [tests], "", "Score (standard deviations)", xaxis=CATEGORIES, shapes=[level(found.threshold, "threshold")]
         ),
