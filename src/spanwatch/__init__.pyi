@@ -5,6 +5,7 @@ from .io.baseline_file import save_baseline as save_baseline
 from .io.conditions_file import ConditionsTable as ConditionsTable
 from .io.estimator_file import load_estimator as load_estimator
 from .io.estimator_file import save_estimator as save_estimator
+from .io.joining import join as join
 from .io.layout_file import read_layout as read_layout
 from .io.model_file import read_model as read_model
 from .io.readings_file import read_readings as read_readings

@@ -27,7 +27,7 @@ from spanwatch.cli.output import (
     say_table,
     stopping_on_bad_input,
 )
-from spanwatch.errors import SpanwatchError, listing
+from spanwatch.errors import SettingError, SpanwatchError, concerning, listing
 
 _READING_NOTES = 6
 
@@ -40,6 +40,9 @@ def baseline(
         typer.Option(metavar="FILE", help="Neighbouring sensors, a pair per line. Default: adjacent columns."),
     ] = None,
     conditions: Conditions = None,
+    slow_conditions: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Slow channels of the records to use as conditions instead.")
+    ] = None,
     false_alarm_rate: Annotated[float, typer.Option(help="Per record, over all sensors together.")] = 0.01,
     method: Annotated[
         Literal["neighbours", "fuzzy"], typer.Option(help="fuzzy decides by the published rules alone.")
@@ -73,6 +76,10 @@ def baseline(
         if len(records) < len(files):
             say("No baseline was written.", err=True)
             raise typer.Exit(BAD_INPUT)
+        if names := channel_names(slow_conditions):
+            if measured is not None:
+                raise SettingError("give --conditions or --slow-conditions, not both.")
+            measured = [{name: _slow_mean(record, name) for name in names} for record in records]
         learned = spanwatch.learn_baseline(
             records,
             pairs=pairs,
@@ -103,3 +110,10 @@ def baseline(
     say_notes(
         [*list(dict.fromkeys(note for record in records for note in record.notes))[:_READING_NOTES], *learned.notes]
     )
+
+
+def _slow_mean(record: "spanwatch.Record", name: str) -> float:
+    from spanwatch.record import positions
+
+    with concerning(f"{record.source}, among its slow channels"):
+        return list(record.conditions.values())[positions([name], list(record.conditions))[0]]

@@ -93,15 +93,25 @@ class Estimator:
         slip = find_slip(self.response, measured, as_read, cost)
         # Once a reference has fixed the model, a large and even softening is damage until shown otherwise.
         largest_scale = _LARGEST_LOAD_ERROR if self.reference and explained(fit) else np.inf
-        slip = slip or find_scale(self._sound, measured, as_read, cost, largest_scale)
-        if slip:
-            measured = measured / slip.factors
+        scale = None if slip else find_scale(self._sound, measured, as_read, cost, largest_scale)
+        # A common factor is only a rival to widespread damage. If that fits too, it is what the losses show.
+        undone = slip or (None if explained(fit) else scale)
+        if undone:
+            measured = measured / undone.factors
             fit = self._fit(measured)
         posterior, visibility = self._refiner.posterior(fit), self._visibility(measured)
         rows = posterior.losses.tolist(), map(tuple, posterior.intervals.tolist()), posterior.probabilities.tolist()
         members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
         verdict, reason = conclude(
-            self.response, measured, fit, slip, members, posterior.any_damage, visibility, bool(self.reference)
+            self.response,
+            measured,
+            fit,
+            slip or scale,
+            bool(undone),
+            members,
+            posterior.any_damage,
+            visibility,
+            bool(self.reference),
         )
         return Estimate(
             test=test,

@@ -22,16 +22,15 @@ def conclude(
     measured: Floats,
     fit: Linearised,
     slip: Slip | None,
+    slip_undone: bool,
     members: Mapping[str, MemberLoss],
     any_damage: float,
     visibility: Visibility,
     has_reference: bool,
 ) -> tuple[Verdict, str]:
     if slip:
-        return "inconclusive", (
-            f"No likely damage explains the readings until a slip is undone. Check {slip.sentence}. "
-            "The losses shown assume that correction."
-        )
+        shown = "assume that correction" if slip_undone else "take the readings as they are"
+        return "inconclusive", f"A slip is likelier than damage. Check {slip.sentence}. The losses shown {shown}."
     if not explained(fit):
         return "inconclusive", _misfit(response, measured, fit, has_reference)
     if len(visibility.unobservable) == len(members) and any_damage < _SURE:
