@@ -141,7 +141,9 @@ def test_quiet_between_hammer_blows_does_not_decide():
     for state, verdict in ((sound, "healthy"), (loose, "damaged")):
         blows = state.record(12, 1000, load="hammer", seed=20)
         quiet = np.random.default_rng(0).normal(size=(60_000, 4)) * blows.samples.std(axis=0) / 20
-        assert assess(baseline, blows).verdict == verdict
+        found = assess(baseline, blows)
+        assert found.verdict == verdict
+        assert not any(place.distinct for place in found.locations)  # Around one blow, every pair changes alike.
         assert assess(baseline, replace(blows, samples=np.vstack([quiet, blows.samples]))).verdict == verdict
 
 

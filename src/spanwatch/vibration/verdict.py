@@ -13,6 +13,7 @@ BLIND = (
     "or the sensors show too little of the structure. Give more or longer records."
 )
 _MOST_WEATHER_FALL = 0.05  # of every frequency. Heat does less; ice can raise them by more.
+_ALL_ALIKE = 0.6  # If even the lowest pair has this share of the top score, no place stands out.
 _SECOND_PLACE = 0.25  # of the first place's margin over the threshold
 
 
@@ -36,6 +37,8 @@ def ranked(layout: Layout, evidence: Evidence) -> tuple[Location, ...]:
             places.append(pair)
         taken.update(layout.pairs[pair])
     rest = [pair for pair in order if pair not in places]
+    if not evidence.placed or (len(scores) > 1 and min(scores) > max(evidence.threshold, _ALL_ALIKE * max(scores))):
+        places, rest = [], order
     return tuple(Location(layout.named_pairs[pair], scores[pair], pair in places) for pair in places + rest)
 
 
@@ -64,6 +67,6 @@ def conclude(
             return "inconclusive", f"{moved}, more than the baseline has seen, as with {cause} ({figures}){aside}."
         return "damaged", f"{moved}, with no one place standing out ({figures}){aside}."
     where = "overall, with no one place standing out"
-    if evidence.placed:
+    if any(place.distinct for place in places):
         where = "most between " + ", and between ".join(" and ".join(p.between) for p in places[:3] if p.distinct)
     return "damaged", f"The structure's vibration has changed, {where} ({figures}){aside}."
