@@ -13,7 +13,6 @@ BLIND = (
     "or the sensors show too little of the structure. Give more or longer records."
 )
 _MOST_WEATHER_FALL = 0.05  # of every frequency. Heat does less; ice can raise them by more.
-_ALL_ALIKE = 0.6  # If even the lowest pair has this share of the top score, no place stands out.
 _SECOND_PLACE = 0.25  # of the first place's margin over the threshold
 
 
@@ -37,7 +36,9 @@ def ranked(layout: Layout, evidence: Evidence) -> tuple[Location, ...]:
             places.append(pair)
         taken.update(layout.pairs[pair])
     rest = [pair for pair in order if pair not in places]
-    if not evidence.placed or (len(scores) > 1 and min(scores) > max(evidence.threshold, _ALL_ALIKE * max(scores))):
+    # Several places that take in every sensor single out nothing.
+    covered, linked = ({sensor for pair in some for sensor in layout.pairs[pair]} for some in (places, order))
+    if not evidence.placed or (len(places) > 1 and covered == linked):
         places, rest = [], order
     return tuple(Location(layout.named_pairs[pair], scores[pair], pair in places) for pair in places + rest)
 
