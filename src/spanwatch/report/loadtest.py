@@ -4,14 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from spanwatch.io.files import PathLike
 from spanwatch.loadtest.findings import Estimate
-from spanwatch.report.page import Chart, fingerprints, write_page
+from spanwatch.report.page import MOST_IN_DETAIL, URGENCY, Chart, fingerprints, write_page
 from spanwatch.report.structure_drawing import structure_drawing
 from spanwatch.report.style import BLUE, CATEGORIES, GREY, INK, RED, bars, dots, figure, line, text
 from spanwatch.structure.model import Structure
 
-MOST_IN_DETAIL = 8
 _MOST_MEMBERS = 40
-_URGENCY = ("damaged", "inconclusive", "healthy")
 
 
 def loadtest_report(
@@ -24,7 +22,7 @@ def loadtest_report(
     remark: str = "",
 ) -> None:
     """One page, with the most urgent test first. `inputs` are the files to list with their hashes."""
-    ranked = sorted(estimates, key=lambda found: _URGENCY.index(found.verdict))[:MOST_IN_DETAIL]
+    ranked = sorted(estimates, key=lambda found: URGENCY.index(found.verdict))[:MOST_IN_DETAIL]
     details = [(found, loadtest_charts(structure, found), _likeliest(found)) for found in ranked]
     content = {"inputs": fingerprints(inputs), "errors": errors, "remark": remark}
     write_page("loadtest", path, structure=structure, estimates=estimates, details=details, **content)

@@ -14,6 +14,8 @@ from plotly.offline import get_plotlyjs
 
 from spanwatch.io.files import PathLike, written_whole
 
+MOST_IN_DETAIL = 8
+URGENCY = ("damaged", "sensor_fault", "inconclusive", "healthy")
 _PLOTLY_GOES_HERE = b"<!--plotly-->"  # Escaped text can never hold this.
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from spanwatch.io.files import PathLike
-from spanwatch.report.page import Chart, fingerprints, write_page
+from spanwatch.report.page import MOST_IN_DETAIL, URGENCY, Chart, fingerprints, write_page
 from spanwatch.report.sensor_map import sensor_map
 from spanwatch.report.style import (
     BLUE,
@@ -25,9 +25,6 @@ from spanwatch.report.style import (
 from spanwatch.vibration.baseline import Baseline
 from spanwatch.vibration.findings import Assessment
 
-MOST_IN_DETAIL = 8
-_URGENCY = ("damaged", "sensor_fault", "inconclusive", "healthy")
-
 
 def vibration_report(
     baseline: Baseline,
@@ -39,7 +36,7 @@ def vibration_report(
     remark: str = "",
 ) -> None:
     """One page, with the most urgent record first. `inputs` are further files to list with their hashes."""
-    ranked = sorted(assessments, key=lambda found: (_URGENCY.index(found.verdict), -(found.score or 0)))
+    ranked = sorted(assessments, key=lambda found: (URGENCY.index(found.verdict), -(found.score or 0)))
     write_page(
         "vibration",
         path,

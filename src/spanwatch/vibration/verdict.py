@@ -35,11 +35,11 @@ def ranked(layout: Layout, evidence: Evidence) -> tuple[Location, ...]:
         if scores[pair] > least and taken.isdisjoint(layout.pairs[pair]):
             places.append(pair)
         taken.update(layout.pairs[pair])
-    rest = [pair for pair in order if pair not in places]
     # Several places that take in every sensor single out nothing.
     covered, linked = ({sensor for pair in some for sensor in layout.pairs[pair]} for some in (places, order))
     if not evidence.placed or (len(places) > 1 and covered == linked):
-        places, rest = [], order
+        places = []
+    rest = [pair for pair in order if pair not in places]
     return tuple(Location(layout.named_pairs[pair], scores[pair], pair in places) for pair in places + rest)
 
 
