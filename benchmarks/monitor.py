@@ -17,7 +17,8 @@ from spanwatch.examples.building import building_record
 STORED, FLOORS = 50_000, 19
 COPY_BACK_IN_TIME = """
     WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
-    INSERT INTO records SELECT 'old' || n, signature, size, n, time - 600 * n, arrived, baseline, line, state
+    INSERT INTO records (file, signature, size, digest, time, ended, arrived, baseline, line, state, state_on_arrival)
+    SELECT 'old' || n, signature, size, n, time - 600 * n, ended, arrived, baseline, line, state, state_on_arrival
     FROM copies, records
 """
 
@@ -27,17 +28,26 @@ def samples(seed):
 
 
 def one_more(folder, monitor, names, record):
-    """As the running monitor does on a new file: assess, store, and write the page."""
-    np.save(path := folder / "in" / f"{next(names)}.npy", record)
-    monitor.step([path])
+    """Find a new file, assess and store it, and write the page."""
+    record[0, 0] *= 1.001  # The same samples would not be judged again.
+    np.save(folder / "in" / f"{next(names)}.npy", record)
+    monitor.once()
 
 
 def started(folder, baseline, stored, stack):
     (folder / "in").mkdir(parents=True)
     spanwatch.save_baseline(baseline, folder / "baseline")
-    (folder / "site.toml").write_text('name = "x"\nbaseline = "baseline"\ninbox = "in"\nsettle_seconds = 0')
+    (folder / "site.toml").write_text(
+        'name = "x"\nbaseline = "baseline"\ninbox = "in"\npattern = "*"\nsettle_seconds = 0'
+    )
     site = spanwatch.read_site(folder / "site.toml")
-    step = partial(one_more, folder, stack.enter_context(spanwatch.monitoring(site)), count(), samples(99))
+    step = partial(
+        one_more,
+        folder,
+        stack.enter_context(spanwatch.monitoring(site, on_notice=lambda notice: None)),
+        count(),
+        samples(99),
+    )
     step()
     if stored:
         with closing(sqlite3.connect(site.store)) as connection, connection:

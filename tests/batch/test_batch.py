@@ -110,3 +110,17 @@ def test_an_address_that_is_no_scheduler_is_refused(files, run):
     result = run("baseline", *files, "-o", "site", "--scheduler", "nonsense://")
     assert result.exit_code == 2
     assert "no Dask scheduler answers" in result.stderr
+
+
+def test_a_helper_ends_with_its_killed_parent_though_it_cannot_ask_who_that_is():
+    program = """
+import os, time
+from spanwatch.batch import local
+local.CORES, local._HELPER_EARNS, parent = 2, 1e-9, os.getpid()
+for process in local.local_map(lambda task: time.sleep(0.01) or os.getpid(), range(100_000)):
+    if process != parent:
+        print("helped", flush=True)
+        os._exit(0)
+"""
+    # The output only ends once every process that shares it has.
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60).stdout.strip() == b"helped"

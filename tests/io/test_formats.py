@@ -306,3 +306,15 @@ def test_an_empty_toa5_cell_shifts_no_column(tmp_path):
     rows = (f'"2026-01-01 00:00:{n:02}",{np.sin(n) if n else ""},{np.cos(n)},"42"\n' for n in range(50))
     (path := tmp_path / "record.dat").write_text(head + "".join(rows))
     assert read(path).names == ("a", "b")
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "C1048576", "XFD900"])
+def test_a_stray_cell_is_refused_and_a_stray_format_is_not(tmp_path, cell):
+    for name in ("value", "format"):
+        with xlsxwriter.Workbook(tmp_path / name) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column("A1", np.sin(np.arange(500)))
+            sheet.write(cell, "note" if name == "value" else None, book.add_format({"bold": True}))
+    assert spanwatch.read(tmp_path / "format", rate=100).length == 500
+    with pytest.raises(spanwatch.SpanwatchError, match="stray cells"):
+        spanwatch.read(tmp_path / "value", rate=100)

@@ -24,3 +24,15 @@ def test_kernels_compile_once_with_a_message_though_the_install_cannot_be_writte
     )
     assert (first.stderr.count(b"Compiling"), second.stderr) == (1, b"")
     assert any((tmp_path / "cache").rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("spoiled", ["*.nb?", "*.nbc"])
+def test_cache_files_that_a_power_cut_left_empty_are_made_again(tmp_path, spoiled):
+    def messages():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.run([sys.executable, "-c", PROGRAM], env=environment, capture_output=True, check=True).stderr
+
+    messages()
+    for path in tmp_path.rglob(spoiled):
+        path.write_bytes(b"")
+    assert (messages().count(b"Compiling"), messages()) == (1, b"")

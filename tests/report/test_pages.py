@@ -1,5 +1,6 @@
 import hashlib
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -85,3 +86,21 @@ def test_a_chart_shows_in_a_notebook(hostile_baseline):
     charts = spanwatch.vibration_charts(hostile_baseline, spanwatch.assess(hostile_baseline, hostile(40)))
     assert list(charts) == ["layout", "scores", "spectra", "memberships", "r", "distance", "dsf"]
     assert all("Plotly.newPlot" in chart._repr_html_() for chart in charts.values())
+
+
+@pytest.mark.parametrize(
+    ("losses", "fresh", "lapsed"), [(None, "Healthy", "Out of date"), ({4: 0.3}, "Alarm", "Alarm")]
+)
+def test_the_page_of_a_dead_monitor_shows_its_age(opened, run, baseline, tmp_path, losses, fresh, lapsed):
+    spanwatch.save_baseline(baseline, tmp_path / "baseline")
+    for index in range(4):
+        write_csv(building_record(losses, seed=index), tmp_path / "in" / f"{index}.csv")
+    (site := tmp_path / "site.toml").write_text("name = 'x'\nbaseline = 'baseline'\ninbox = 'in'\nsettle_seconds = 0")
+    run("monitor", site, "--once")
+    page = opened(tmp_path / "status.html")
+    assert page.locator("h1").inner_text() == fresh
+    for days, words in ((3, "written 3 days ago, so the monitor may have stopped"), (-3, "a clock is wrong")):
+        page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=days))
+        page.reload()
+        assert page.locator("h1").inner_text() == lapsed
+        assert words in page.locator(".verdict").inner_text()

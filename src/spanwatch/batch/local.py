@@ -10,8 +10,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
+from multiprocessing.connection import Connection, Pipe
 from typing import Any, Generic
 
 from spanwatch.numerics.threads import CORES, Result, Task, threaded_map
@@ -45,9 +46,10 @@ class _Helpers(Generic[Task, Result]):
         for _ in range(count):
             from loky import ProcessPoolExecutor  # Unlike the standard one, it does not run the caller's script again.
 
-            helper = ProcessPoolExecutor(1, env=_ONE_THREAD)
+            lifeline, _ = map(self._stack.enter_context, Pipe(duplex=False))
+            helper = ProcessPoolExecutor(1, initializer=_end_with, initargs=[lifeline], env=_ONE_THREAD)
             self._stack.callback(helper.shutdown, kill_workers=True)
-            helper.submit(_adopt, self._function, trial, os.getpid()).add_done_callback(partial(self._enlist, helper))
+            helper.submit(_adopt, self._function, trial).add_done_callback(partial(self._enlist, helper))
 
     def run(self, task: Task) -> Result:
         try:
@@ -63,17 +65,20 @@ class _Helpers(Generic[Task, Result]):
             self._idle.append(helper)
 
 
-def _adopt(function: Callable[[Any], Any], trial: object, parent: int) -> None:
+def _adopt(function: Callable[[Any], Any], trial: object) -> None:
     _adopted.append(function)
-    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     function(trial)
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot stop its helpers."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
+def _end_with(lifeline: Connection) -> None:
+    """A parent that is killed cannot stop its helpers, but every system closes its end of their pipe."""
+
+    def wait() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _run_adopted(task: object) -> Any:

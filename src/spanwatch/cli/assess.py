@@ -20,8 +20,8 @@ from spanwatch.cli.options import (
     joined_files,
 )
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.cli.overwriting import PAGE_MARK, check_output
 from spanwatch.errors import SpanwatchError
+from spanwatch.io.overwriting import PAGE_MARK, check_output
 
 if TYPE_CHECKING:
     from spanwatch import Assessment

@@ -27,8 +27,8 @@ from spanwatch.cli.output import (
     say_table,
     stopping_on_bad_input,
 )
-from spanwatch.cli.overwriting import check_output
 from spanwatch.errors import FileError, RecordError, SpanwatchError, listing
+from spanwatch.io.overwriting import check_output
 
 
 def baseline(

@@ -90,8 +90,8 @@ class _Demo:
         return "--report", self._folder / f"simulated_{name}.html", "--remark", "Simulated data"
 
     def tell(self, text: str) -> None:
-        if not self._as_json:
-            say(text)
+        for line in () if self._as_json else text.split("\n"):
+            say(line)
 
     def _run(self, *arguments: str | Path, files: tuple[str, list[Path]] = ("", [])) -> str:
         """Show the command as it would be typed, run it, and return what it prints."""

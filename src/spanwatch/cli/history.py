@@ -6,7 +6,7 @@ import typer
 import spanwatch
 from spanwatch.cli.options import Json, SiteFile
 from spanwatch.cli.output import say, say_json, stopping_on_bad_input
-from spanwatch.cli.overwriting import check_output
+from spanwatch.io.overwriting import check_output
 
 
 def history(

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +14,8 @@ def monitor(
     as_json: Json = False,
 ) -> None:
     """Watch a folder, and assess each new record. Keep the history, send alerts and write the status page."""
+    from spanwatch.monitor.concerns import NO_INBOX
+
     verdicts: set[str | None] = set()
 
     def report(line: dict[str, Any]) -> None:
@@ -26,17 +29,17 @@ def monitor(
                 else f"Not read: {line['error']}"
             )
 
-    with stopping_on_bad_input(site, as_json), spanwatch.monitoring(spanwatch.read_site(site), report) as watcher:
+    with (
+        stopping_on_bad_input(site, as_json),
+        spanwatch.monitoring(spanwatch.read_site(site), report, partial(say, err=True)) as watcher,
+    ):
         if not once:
             say(f"Watching the inbox of {site}. Stop with Ctrl-C.", err=True)
-            watcher.forever(lambda trouble: say(f"Error: {trouble}", err=True))
-            return
+            watcher.forever()
         concerns = watcher.once()
     if not verdicts:
-        say("No new file in the inbox matches the pattern.", err=True)
+        say("There is no new record in the inbox.", err=True)
     for sentence in concerns.values():
         say(sentence, err=as_json)
-    if watcher.undelivered:
-        say(f"{watcher.undelivered} alert address(es) could not be reached. The next run tries again.", err=True)
-    attention = concerns or watcher.undelivered or verdicts - {"healthy"}
-    raise typer.Exit(BAD_INPUT if None in verdicts else NEEDS_ATTENTION if attention else 0)
+    attention = concerns or watcher.undelivered or not watcher.page_written or verdicts - {"healthy"}
+    raise typer.Exit(BAD_INPUT if None in verdicts or NO_INBOX in concerns else NEEDS_ATTENTION if attention else 0)

@@ -1,14 +1,29 @@
 """Options that several commands share."""
 
 import csv
+import glob
 import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """Windows' shells leave * and ? to the program. Square brackets are common in names, and are no pattern."""
+    files = []
+    for argument in arguments:
+        wild = not os.path.lexists(argument) and ("*" in argument or "?" in argument)
+        matches = glob.glob(argument.replace("[", "[[]"), recursive=True) if wild else []  # noqa: PTH207
+        files += sorted(matches) or [argument]
+    return files
+
+
 Files = Annotated[
-    list[str], typer.Argument(metavar="FILE", help="Records. Write A+B to join the channels of two files by time.")
+    list[str],
+    typer.Argument(
+        metavar="FILE", callback=_expanded, help="Records. Write A+B to join the channels of two files by time."
+    ),
 ]
 Rate = Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate, if the files hold none.")]
 Channels = Annotated[str | None, typer.Option(metavar="A,B,C", help="Use only these channels.")]

@@ -21,12 +21,12 @@ _QUIET_SECONDS = 2.0
 
 
 def plain(text: object) -> str:
-    """Names come from users' files, and must not steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(text))
+    """Names come from users' files, and must not steer the terminal or begin a line of their own."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", "?", str(text))
 
 
 def say(text: str = "", *, err: bool = False) -> None:
-    """If the reader has gone, as `head` does, the work goes on unheard: its files and exit status still count."""
+    """One line. If the reader has gone, as `head` does, the work goes on: its files and exit status still count."""
     stream = sys.stderr if err else sys.stdout
     if stream is None:  # It was closed before the start.
         return
@@ -56,7 +56,8 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     console = Console(markup=False, emoji=False, highlight=False, color_system=None, width=200)
     with console.capture() as captured:
         console.print(table)
-    say("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    for line in captured.get().splitlines():
+        say(line.rstrip())
 
 
 def say_notes(notes: Iterable[str]) -> None:

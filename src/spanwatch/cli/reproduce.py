@@ -6,7 +6,7 @@ import typer
 
 from spanwatch.cli.options import Json, Seed
 from spanwatch.cli.output import progress, say, say_json, say_table, stopping_on_bad_input
-from spanwatch.cli.overwriting import PAGE_MARK, check_output
+from spanwatch.io.overwriting import PAGE_MARK, check_output
 
 
 def reproduce(
@@ -36,8 +36,10 @@ def reproduce(
                 for row in part:
                     say_json(asdict(row))
             else:
-                say(f"\n{title}")
+                say()
+                say(title)
                 say_table(["Case", "Published", "Ours", ""], ([r.case, r.published, r.ours, r.outcome] for r in part))
     with stopping_on_bad_input(report):
         write_page("studies", report, rows=everything, seed=seed, remark=remark)
-    say(f"\nThe report is {report}.", err=as_json)
+    say(err=as_json)
+    say(f"The report is {report}.", err=as_json)

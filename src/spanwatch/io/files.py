@@ -4,9 +4,11 @@ import hashlib
 import io
 import os
 import secrets
+import time
 import tomllib
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +19,7 @@ PathLike = str | os.PathLike[str]
 
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # A byte-order mark goes before these.
 _LARGEST_TOML = 32 << 20
+_PAUSES = (0.05, 0.15, 0.3, 0.5, 1.0)  # seconds
 
 
 def is_path(source: object) -> bool:
@@ -66,7 +69,7 @@ def sha256(path: PathLike, size: int = 1 << 62) -> str:
 def written_whole(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once all of it is on the disk."""
     target = Path(path).resolve()
-    draft = target.parent / f".{secrets.token_hex(8)}.part"
+    draft = target.parent / f"{_draft_prefix(target)}{secrets.token_hex(4)}.part"
     with concerning(path):
         if target.exists() and not target.is_file():
             raise FileError("it is a folder or a device. Give the name of a file to write.")
@@ -76,6 +79,28 @@ def written_whole(path: PathLike) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: PathLike) -> None:
+    """Delete what `written_whole` left when its process was killed. No other process may be writing `path`."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(f"{_draft_prefix(target)}*.part"):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while a viewer, a web server or a virus scanner has the target open, which is seldom long."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)

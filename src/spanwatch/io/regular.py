@@ -1,5 +1,6 @@
 """Hand a table to Polars as it stands. Most files need nothing more."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,16 @@ def regular_columns(source: Path | bytes, outline: Outline) -> list[pl.Series] |
     A path is that of the whole file. Bytes hold rows alone.
     """
     dialect, first, last = outline.dialect, outline.rows[0], outline.needed - 1
-    table = pl.scan_csv(
-        source,
-        has_header=False,
-        skip_lines=len(outline.preamble) if isinstance(source, Path) else 0,
-        separator=dialect.separator,
-        schema={str(at): pl.Float64 if kind == "number" else pl.String for at, kind in enumerate(outline.kinds)},
-        decimal_comma=dialect.decimal == ",",
-        glob=False,
-    )
+    # Polars takes a path for a pattern, and only if it is UTF-8.
+    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as rows:
+        table = pl.scan_csv(
+            rows,
+            has_header=False,
+            skip_lines=len(outline.preamble) if isinstance(source, Path) else 0,
+            separator=dialect.separator,
+            schema={str(at): pl.Float64 if kind == "number" else pl.String for at, kind in enumerate(outline.kinds)},
+            decimal_comma=dialect.decimal == ",",
+        )
     large = isinstance(source, Path) and source.stat().st_size > _STREAMED_FROM
     try:
         columns = _streamed(table, last) if large else table.collect().get_columns()

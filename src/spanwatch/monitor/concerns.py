@@ -1,55 +1,81 @@
-"""What is wrong at a site, from its history."""
+"""What is wrong at a site, from its history and the time."""
 
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import median_low
+from typing import Self
 
-from spanwatch.monitor.alarm import OVERALL
+from spanwatch.monitor.alarm import WRONG_CLOCK
+from spanwatch.monitor.dates import to_the_minute
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Line, Store, iso, reason_of
+from spanwatch.monitor.store import Latest, Store, reason_of
 
-_ALARM, _SILENCE = "damage alarm", "data has stopped"
+ALARM, FURTHER = "damage alarm", "further damage"
+SILENCE, OUT_OF_DATE, NO_INBOX = OF_THE_FEED = "data has stopped", "records are out of date", "the inbox cannot be read"
 _NOTHING_JUDGED = "No record has been judged against the present baseline yet."
-_LEAST_SILENCE = 3600
+_CHECK_CLOCKS = "Check the logger's clock and this machine's, and `time_zone` in the site file."
+_HOUR, _DAY = 3600, 86_400
+_INTERVALS, _FEWEST_INTERVALS = 20, 3
 
 
 @dataclass(frozen=True)
 class Concerns:
     standing: dict[str, str]  # by title, a sentence on each thing that is wrong now
-    latest: Line | None  # the last record judged against the present baseline
+    newest: Latest | None  # by date, of the records that were judged against the present baseline
+    last: Latest | None  # to arrive
+    expires: float  # when they will be too old to say anything
 
     @classmethod
-    def of(cls, site: Site, store: Store, baseline_hash: str, started: float, now: float) -> "Concerns":
-        """`started` is when the monitor began."""
-        standing, line = {}, None
-        if latest := store.latest(baseline_hash):
-            state, line = latest
-            if state.raised:
-                where = "overall" if state.place == OVERALL else f"between {state.place}"
-                standing[_ALARM] = f"The structure has changed {where}. It began about {_clock(state.began)}."
-            for trouble in state.troubles:
-                standing[trouble] = f"{trouble[0].upper()}{trouble[1:]}. The latest record: {reason_of(line)}"
-        times, arrived = store.latest_times(21), store.last_arrival() or started
-        usual = median(later - earlier for later, earlier in pairwise(times)) if len(times) > 1 else 86_400 / 3
-        allowed = 60 * site.silence_minutes if site.silence_minutes else max(3 * usual, _LEAST_SILENCE)
-        if now - arrived > allowed:
-            standing[_SILENCE] = f"No record has arrived since {_clock(arrived)}."
-        return cls(standing, line)
+    def of(cls, site: Site, store: Store, baseline: str, now: float, inbox_fault: str = "") -> Self:
+        newest, last, arrived = store.newest(baseline, now), store.last_to_come(baseline), store.last_arrival()
+        standing = _of_records([latest for latest in (last, newest) if latest])
+        allowed = 60 * site.silence_minutes if site.silence_minutes else _allowed_silence(store)
+        outdated = newest.span.latest_end + max(allowed, _HOUR) if newest else float("inf")
+        if inbox_fault:
+            standing[NO_INBOX] = f"The inbox cannot be read: {inbox_fault}. Check its path and its permissions."
+        if arrived - now > allowed:
+            standing[SILENCE] = "This machine's clock has been put back, and no record has arrived since."
+        elif now - arrived > allowed:
+            standing[SILENCE] = f"No new record has arrived since {to_the_minute(arrived)}."
+        elif newest and now > outdated:
+            standing[OUT_OF_DATE] = (
+                f"The newest record is dated {to_the_minute(newest.span.start)}, so the present state is not known. "
+                f"The records come late, or a clock is wrong. {_CHECK_CLOCKS}"
+            )
+        return cls(standing, newest, last, min(arrived + allowed, outdated))
 
     @property
     def alert_text(self) -> str:
-        return " ".join(self.standing.values()) or ("No concern stands now." if self.latest else _NOTHING_JUDGED)
+        return " ".join(self.standing.values()) or ("No concern stands now." if self.last else _NOTHING_JUDGED)
 
     @property
     def headline(self) -> tuple[str, str]:
         """The site's state, and a sentence on it."""
         if self.standing:
-            return "alarm" if _ALARM in self.standing else "needs attention", self.alert_text
-        if self.latest is None:
+            return "alarm" if ALARM in self.standing else "needs attention", self.alert_text
+        doubtful = [each for each in (self.last, self.newest) if each and each.line.get("verdict") != "healthy"]
+        if not (latest := doubtful[0] if doubtful else self.newest):
             return "waiting", _NOTHING_JUDGED
-        state = "healthy" if self.latest.get("verdict") == "healthy" else "no alarm yet"
-        return state, f"The latest record: {reason_of(self.latest)}"
+        return "no alarm yet" if doubtful else "healthy", f"The latest record: {reason_of(latest.line)}"
 
 
-def _clock(seconds: float) -> str:
-    return iso(seconds)[:16].replace("T", " ") + " UTC"
+def _of_records(latest: list[Latest]) -> dict[str, str]:
+    """What stands in either order of the records."""
+    standing = {}
+    if episode := next((each.state.episode for each in latest if each.state.episode), None):
+        standing[ALARM] = episode.sentence
+        standing |= {FURTHER: episode.further_sentences} if episode.further else {}
+    for each in latest:
+        for trouble in each.state.troubles:
+            detail = f"The latest record: {reason_of(each.line)}"
+            if trouble == WRONG_CLOCK:
+                detail = f"Records are dated in the future, or over a year before earlier ones. {_CHECK_CLOCKS}"
+            standing.setdefault(trouble, f"{trouble[0].upper()}{trouble[1:]}. {detail}")
+    return standing
+
+
+def _allowed_silence(store: Store) -> float:
+    """Three of the usual intervals between records. A few intervals, or wrong dates, cannot make that long."""
+    intervals = [later - earlier for earlier, later in pairwise(store.latest_times(_INTERVALS + 1))]
+    longest = 21 * _DAY if len(intervals) >= _FEWEST_INTERVALS else _DAY
+    return min(max(3 * median_low(intervals or [longest]), _HOUR), longest)

@@ -6,25 +6,27 @@ from itertools import chain
 from spanwatch.errors import FileError
 from spanwatch.io.files import PathLike
 from spanwatch.io.rows import write_rows
+from spanwatch.monitor.database import opened_database
+from spanwatch.monitor.episode import place_of
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Line, opened_store, reason_of
+from spanwatch.monitor.store import Line, Store, reason_of
 
 COLUMNS = ("time", "file", "verdict", "score", "threshold", "severity", "place", "faulty_sensors", "alarm", "reason")
 
 
 def history(site: Site) -> Iterator[Line]:
     """A line per record in order of time, with the keys of `assess --json`, or with `error`."""
-    if not site.store.is_file():
+    if not site.store.is_file() or not site.store.stat().st_size:
         raise FileError(f"{site.store}: there is no history yet. Run `spanwatch monitor` first.")
-    with opened_store(site.store) as store:
-        yield from store.lines()
+    with opened_database(site.store, upgrade=False) as database:
+        yield from Store(database).lines()
 
 
 def flat(line: Line) -> Line:
     """The `COLUMNS` of a line."""
     return {column: line.get(column) for column in COLUMNS} | {
         "verdict": line.get("verdict", "not read"),
-        "place": "".join(" and ".join(place["between"]) for place in line.get("locations", ())[:1]),
+        "place": "; ".join(place_of(pair) for pair in line.get("locations", ()) if pair["distinct"]),
         "faulty_sensors": ", ".join(f"{fault['name']} ({fault['fault']})" for fault in line.get("faulty_sensors", ())),
         "reason": reason_of(line),
     }

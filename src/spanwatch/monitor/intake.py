@@ -1,100 +1,105 @@
-"""Take new files from the inbox into the history, each record once."""
+"""Take files from the inbox into the history. The same content is evidence once, and no failure is final."""
 
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import UTC
-from pathlib import Path
+from datetime import datetime
 
 from spanwatch.errors import SpanwatchError, concerning
-from spanwatch.io.baseline_file import load_baseline
-from spanwatch.io.conditions_file import ConditionsTable
 from spanwatch.io.files import sha256
-from spanwatch.io.records import RecordFile
-from spanwatch.monitor.alarm import AlarmState
-from spanwatch.monitor.inbox import Arrival, arrivals
+from spanwatch.monitor.dates import Span, as_date
+from spanwatch.monitor.episode import Episode
+from spanwatch.monitor.inbox import Arrival, Inbox
+from spanwatch.monitor.judge import Judge
 from spanwatch.monitor.site import Site
 from spanwatch.monitor.store import Line, Source, Store
-from spanwatch.record import positions
-from spanwatch.vibration.assessment import assess
 
-_MOST_AHEAD = 86_400  # A later time is a wrong clock, and would pass for the present state for ever.
+_FIRST_WAIT, _LONGEST_WAIT = 2.0, 6 * 3600.0  # seconds between the tries at one file
+_SECONDS_FOR_FAILURES = 5.0  # in one round of tries
 
 
 class Intake:
-    def __init__(self, site: Site, store: Store) -> None:
-        self._site, self._store, self.inbox = site, store, site.inbox.resolve()
-        self._baseline, self.baseline_hash = load_baseline(site.baseline), sha256(site.baseline)
-        with concerning(site.baseline):
-            positions(site.channels or (), self._baseline.names)
-        if site.conditions:
-            ConditionsTable(site.conditions)  # So that a wrong name shows at once.
-        # A file that could not be read is tried again once any of these changes.
-        self._settings = f" {site.rate} {site.channels} {self.baseline_hash}"
-        self.waiting: set[Path] = set()
+    def __init__(self, site: Site, store: Store, inbox: Inbox, judge: Judge, on_notice: Callable[[str], None]) -> None:
+        self._site, self._store, self._inbox, self._judge, self._on_notice = site, store, inbox, judge, on_notice
+        self._failed: dict[str, tuple[float, float]] = {}  # since the start: when each is due again, and its wait
 
-    def ready(self, paths: Iterable[Path]) -> list[Arrival]:
-        """The new files that have settled, in order of time. The others wait."""
-        site = self._site
-        own = {path.resolve() for path in (site.page, site.baseline, site.conditions) if path}
-        store = str(site.store.resolve())
-        new = {
-            each.path: each
-            for each in arrivals(self.inbox, paths)
-            if self._store.signature(each.name) not in (each.signature, each.signature + self._settings)
-            and each.path not in own
-            and not str(each.path).startswith(store)
-        }
-        self.waiting = {path for path, each in new.items() if abs(time.time() - each.changed) < site.settle_seconds}
-        return sorted((new[path] for path in new.keys() - self.waiting), key=lambda each: (each.time, each.name))
+    def retries(self) -> Iterator[Arrival]:
+        """The unread files that are due. Those that fail again soon use up the time, and the rest then wait."""
+        wasted = 0.0
+        for source in self._store.unread():
+            began = time.monotonic()
+            if began >= self._failed.get(source.file, (began, 0))[0]:
+                self._postpone(source.file)
+                if (arrival := self._inbox.find(source.file)) and arrival.signature == source.signature:
+                    yield arrival
+                    wasted += (time.monotonic() - began) * bool(self._store.error_of(source.file))
+            if wasted > _SECONDS_FOR_FAILURES:
+                return
 
-    def take(self, arrival: Arrival) -> Line | None:
-        """Store the record, within the caller's transaction. None if it was only touched or renamed."""
-        source = Source(arrival.name, arrival.signature, arrival.size, self._digest(arrival, arrival.size))
-        known = self._store.judged(source.file, source.digest)
-        for earlier in sorted(known, key=lambda each: each.file != source.file):
-            same_name = earlier.file == source.file
-            if earlier.digest == source.digest:
-                moved = self._store.signature(source.file) is None and not (self.inbox / earlier.file).exists()
-                if same_name or moved:
-                    self._store.rename(earlier.file, source)
-                    return None
-            elif self._digest(arrival, earlier.size) != earlier.digest:  # It did not just grow: the name is reused.
-                self._store.retire(earlier.file)
-        when, line = self._assess(arrival)
-        source = replace(source, signature=source.signature + self._settings * ("error" in line))
-        self._store.put(source, when, time.time(), self.baseline_hash, line, self._advance)
-        return line
+    def forget_waits(self) -> None:
+        self._failed.clear()
 
-    def _digest(self, arrival: Arrival, size: int) -> str:
-        with suppress(OSError):  # Reading it will fail too, and say why.
-            return sha256(arrival.path, size)
-        return ""
-
-    def _assess(self, arrival: Arrival) -> tuple[float, Line]:
-        site, baseline, when = self._site, self._baseline, arrival.time
+    def take(self, arrival: Arrival) -> tuple[Line | None, Episode | None]:
+        """Store the record, within the caller's transaction. Return its line if that is news, and what `put` does."""
+        store, judge, earlier = self._store, self._judge.ready(), self._store.source(arrival.name)
+        source = Source(arrival.name, arrival.signature, arrival.status.st_size, "")
+        unchanged = grown = earlier is not None and earlier.signature == source.signature
         try:
-            record = RecordFile([arrival.path], site.rate, assumed_rate=baseline.rate).open()
-            if record.start:
-                when = record.start.replace(tzinfo=record.start.tzinfo or UTC).timestamp()
-            line = assess(baseline, record, channels=site.channels, conditions=self._conditions(arrival)).to_dict()
-        except Exception as error:  # Whatever one file does, the watch goes on.
-            cause = str(error) if isinstance(error, SpanwatchError) else f"{arrival.name}: {error!r}"
-            line = {"error": cause.replace(f"{arrival.path}", arrival.name)}
-        if when > time.time() + _MOST_AHEAD:
-            when, line["notes"] = (
-                arrival.changed,
-                [*line.get("notes", ()), "It is dated in the future. Check the clock."],
-            )
-        return when, line | {"file": arrival.name, "method": baseline.settings.method}
+            with concerning(arrival.name):
+                source = replace(source, digest=sha256(arrival.path, source.size))
+                grown |= earlier is not None and sha256(arrival.path, earlier.size) == earlier.digest
+        except SpanwatchError as error:
+            if earlier and not earlier.failures:  # Only its content can say whether it is still that record.
+                self._on_notice(f"{error} It will be tried again.")
+                return None, None
+            found: Line = {"line": {"error": str(error)}}
+        else:
+            if self._is_known(source, earlier):
+                return None, None
+            found = self._judge.assess(arrival)
+        if arrival.has_changed():  # The inbox will find it again.
+            return None, None
+        line = found["line"] | {"file": arrival.name, "method": judge["method"]}
+        if "error" in line:
+            source = replace(source, failures=1 + (earlier.failures if earlier and unchanged else 0))
+            self._failed.setdefault(source.file, (time.monotonic() + _FIRST_WAIT, _FIRST_WAIT))
+            if unchanged and line["error"] == store.error_of(source.file):
+                store.refile(source.file, source)
+                return None, None
+        elif self._is_known(source := replace(source, content=found["content"]), earlier):
+            return None, None
+        if earlier and not _supersedes(source, earlier, grown):
+            store.retire(source.file)
+        years = self._site.years_between_false_alarms
+        return line, store.put(source, self._span(arrival, found), time.time(), judge["baseline"], line, years)
 
-    def _conditions(self, arrival: Arrival) -> dict[str, float] | None:
-        """A table may lag behind the records. One without its conditions is judged without them, and says so."""
-        if self._site.conditions and self._baseline.condition_names:
-            with suppress(SpanwatchError):
-                return ConditionsTable(self._site.conditions).of(arrival.name)
-        return None
+    def _is_known(self, source: Source, earlier: Source | None) -> bool:
+        """Whether the history has this content already. It then notes the file as touched, renamed or a repeat."""
+        if not (original := self._store.original(source)):
+            return False
+        source = replace(source, content=original.content)
+        if original.file == source.file or not (earlier or self._inbox.find(original.file)):
+            self._store.refile(original.file, source)
+            return True
+        if earlier and earlier.failures:
+            self._store.retire(source.file)
+        self._store.note_repeat(source)
+        self._on_notice(f"{source.file} repeats a record in the history, and is not counted again.")
+        return True
 
-    def _advance(self, state: AlarmState, line: Line, when: float, gap: float) -> AlarmState:
-        return state.after(line, when, gap, self._site.years_between_false_alarms)
+    def _span(self, arrival: Arrival, found: Line) -> Span:
+        if not self._site.read_dates:
+            return Span.of(as_date(time.time()), 0, None)
+        start = datetime.fromisoformat(found["start"]) if found.get("start") else arrival.date
+        return Span.of(start, found.get("duration", 0), self._site.time_zone)
+
+    def _postpone(self, file: str) -> None:
+        wait = min(2 * self._failed.get(file, (0, _FIRST_WAIT))[1], _LONGEST_WAIT)
+        self._failed[file] = time.monotonic() + wait, wait
+
+
+def _supersedes(source: Source, earlier: Source, grown: bool) -> bool:
+    """Whether it takes the row of the earlier file of its name. A failure never takes that of a record."""
+    if source.failures:
+        return grown and bool(earlier.failures)
+    return grown or bool(earlier.failures)

@@ -37,10 +37,55 @@ MIGRATIONS = (
         PRIMARY KEY (alert, target)
     );
     """,
+    """
+    ALTER TABLE records ADD COLUMN ended REAL;    -- the latest time at which it may have ended
+    ALTER TABLE records ADD COLUMN content TEXT;  -- a hash of its samples
+    ALTER TABLE records ADD COLUMN timing TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;  -- tries to read it, while none has worked
+    ALTER TABLE records ADD COLUMN state_on_arrival TEXT;  -- as `state`, but with the records in order of rowid
+    UPDATE records SET
+        ended = time + 43200,
+        failures = json_extract(line, '$.error') IS NOT NULL,
+        state = json_set(state, '$.sightings', json('[]'), '$.episode', json(CASE
+            WHEN json_extract(state, '$.raised') THEN (
+                SELECT json_object(
+                    'began', json_extract(value, '$[1]'),
+                    'places', json(CASE key WHEN 'overall' THEN '[]' ELSE json_array(key) END),
+                    'further', json('[]'),
+                    'scores', json('{}'))
+                FROM json_each(state, '$.sums') ORDER BY json_extract(value, '$[0]') DESC LIMIT 1)
+            ELSE 'null' END));
+    UPDATE records SET state_on_arrival = state;
+    DROP INDEX records_by_arrival;
+    CREATE INDEX records_as_they_came ON records (baseline);
+    CREATE INDEX records_by_content ON records (content);
+    CREATE INDEX records_read ON records (baseline, time, file) WHERE failures = 0;
+    CREATE INDEX records_unread ON records (failures) WHERE failures > 0;
+    CREATE TABLE repeats (file TEXT PRIMARY KEY, signature TEXT NOT NULL);  -- files that hold nothing new
+    CREATE TABLE site (
+        arrived REAL NOT NULL,  -- when something new last came, or else when the watch began
+        salt BLOB NOT NULL      -- for the hashes of the addresses
+    );
+    INSERT INTO site SELECT coalesce(max(arrived), strftime('%s', 'now')), randomblob(16) FROM records;
+
+    ALTER TABLE alerts ADD COLUMN baseline TEXT;
+    ALTER TABLE alerts ADD COLUMN damage INTEGER NOT NULL DEFAULT 0;  -- whether it brings news of damage
+    UPDATE alerts SET
+        baseline = (SELECT baseline FROM records ORDER BY arrived DESC LIMIT 1),
+        damage = title LIKE 'damage alarm%';
+    CREATE TABLE addresses (
+        address TEXT PRIMARY KEY,  -- a slow, salted hash, and never the address
+        since INTEGER NOT NULL     -- the first alert that is meant for it
+    );
+    CREATE TABLE sent (address TEXT NOT NULL, alert INTEGER NOT NULL, PRIMARY KEY (address, alert));
+    INSERT INTO sent SELECT 'every address of format 1', alert FROM deliveries GROUP BY alert HAVING min(sent);
+    DROP TABLE deliveries;
+    """,
 )
 
 
-def migrate(connection: sqlite3.Connection) -> None:
+def check_format(connection: sqlite3.Connection) -> int:
+    """Return the format's version."""
     application, version = (
         connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
     )
@@ -50,6 +95,11 @@ def migrate(connection: sqlite3.Connection) -> None:
         raise FileError(
             f"it has format version {version}, and this Spanwatch reads {len(MIGRATIONS)}. Upgrade Spanwatch."
         )
+    return int(version)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    version = check_format(connection)
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
         connection.executescript(f"BEGIN IMMEDIATE; {script} {stamp} COMMIT;")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Self
+from zoneinfo import available_timezones
 
 from pydantic import Field, model_validator
 
@@ -24,6 +25,8 @@ class Site(Schema):
     conditions: Path | None = None
     rate: Positive | None = None
     channels: tuple[str, ...] | None = None
+    time_zone: Text | None = None
+    read_dates: Annotated[bool, Field(strict=True)] = True
     settle_seconds: NonNegative = 3
     silence_minutes: Positive | None = None
     years_between_false_alarms: Annotated[Positive, Field(ge=0.01)] = 20
@@ -38,6 +41,8 @@ class Site(Schema):
             )
         if self.page.suffix not in (".html", ".htm"):  # It is written over again and again.
             raise ValueError(f"page: '{self.page}' does not end in .html. Give the page a name of its own.")
+        if self.time_zone and self.time_zone not in available_timezones() | {"UTC"}:
+            raise ValueError(f"time_zone: '{self.time_zone}' is not known. Write it as Europe/Berlin, or as UTC.")
         return self
 
 

@@ -1,20 +1,22 @@
-"""The history in SQLite. A record, the alarm after it and its alert are committed together or not at all."""
+"""The records in the history, each with the state of the alarm after it.
+
+A record that is older than those before it either came late or was dated by a wrong clock, and nothing tells which.
+So the alarm is worked out twice: with the records in order of their dates, and in the order in which they came.
+"""
 
 import json
-import sqlite3
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import asdict, astuple, dataclass
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import astuple, dataclass
+from itertools import groupby
 from typing import Any
 
-from spanwatch.errors import FileError, concerning
 from spanwatch.monitor.alarm import AlarmState
-from spanwatch.monitor.schema import migrate
+from spanwatch.monitor.database import Database
+from spanwatch.monitor.dates import MOST_AHEAD, MOST_LATE, Span, Timing, iso
+from spanwatch.monitor.episode import Episode
 
 Line = dict[str, Any]
-Advance = Callable[[AlarmState, Line, float, float], AlarmState]
 
 _FIRST_GAP = 600.0
 _LINE = "SELECT time, baseline, line, state, file FROM records"
@@ -22,11 +24,32 @@ _GLANCE = "SELECT time, baseline, json_remove(line, '$.fuzzy', '$.locations', '$
 
 
 @dataclass(frozen=True)
+class _Order:
+    keys: str
+    backwards: str
+    state: str
+    timing: str
+
+
+_BY_DATE = _Order("time, file", "time DESC, file DESC", "state", "''")
+_BY_ARRIVAL = _Order("rowid", "rowid DESC", "state_on_arrival", "timing")
+
+
+@dataclass(frozen=True)
 class Source:
     file: str
     signature: str
     size: int
-    digest: str
+    digest: str  # of the file; empty if it could not be opened
+    content: str | None = None  # of the samples
+    failures: int = 0
+
+
+@dataclass(frozen=True)
+class Latest:
+    line: Line
+    state: AlarmState
+    span: Span
 
 
 def reason_of(line: Line) -> str:
@@ -34,101 +57,137 @@ def reason_of(line: Line) -> str:
     return str(line.get("reason") or line["error"])
 
 
-def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-
-
-@contextmanager
-def opened_store(path: Path) -> Iterator["Store"]:
-    try:
-        with concerning(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=60)) as connection:
-            with concerning(path):
-                migrate(connection)
-            yield Store(connection)
-    except sqlite3.Error as error:
-        raise FileError(
-            f"{path}: {error}. Check that the disk has room, and that this is a Spanwatch history."
-        ) from None
-
-
 class Store:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self.transaction, self._execute = connection, connection.execute
+    def __init__(self, database: Database) -> None:
+        self._execute, self._value = database.execute, database.value
 
     def signature(self, file: str) -> str | None:
-        row = self._execute(
-            "SELECT signature FROM records INDEXED BY records_signed WHERE file = ?", (file,)
-        ).fetchone()
-        return row[0] if row else None
+        """Of the file of this name, as it was last taken in."""
+        signature: str | None = self._value(
+            "SELECT signature FROM repeats WHERE file = ? UNION ALL "
+            "SELECT signature FROM records INDEXED BY records_signed WHERE file = ? LIMIT 1",
+            (file, file),
+        )
+        return signature
 
-    def judged(self, file: str, digest: str) -> list[Source]:
-        """The records with this name or content, but for those that could not be read."""
-        query = "SELECT file, signature, size, digest FROM records WHERE (file = ? OR digest = ?)"
-        return [
-            Source(*row) for row in self._execute(f"{query} AND json_extract(line, '$.error') IS NULL", (file, digest))
-        ]
+    def source(self, file: str) -> Source | None:
+        return next(self._sources("file = ?", file), None)
 
-    def rename(self, file: str, source: Source) -> None:
-        """The same record is now found as `source`."""
-        query = "UPDATE records SET file = ?, signature = ?, line = json_set(line, '$.file', ?) WHERE file = ?"
-        self._execute(query, (source.file, source.signature, source.file, file))
+    def original(self, source: Source) -> Source | None:
+        """The judged record with the same bytes or samples: under the same name, if there is one."""
+        where = "(digest = ? OR content = ?) AND NOT failures ORDER BY file != ? LIMIT 1"
+        return next(self._sources(where, source.digest, source.content, source.file), None)
+
+    def unread(self) -> list[Source]:
+        """The files that could not be read, beginning with those that were tried least."""
+        return list(self._sources("failures > 0 ORDER BY failures, rowid DESC"))
+
+    def error_of(self, file: str) -> str | None:
+        error: str | None = self._value("SELECT json_extract(line, '$.error') FROM records WHERE file = ?", (file,))
+        return error
+
+    def _sources(self, where: str, *values: object) -> Iterator[Source]:
+        query = f"SELECT file, signature, size, digest, content, failures FROM records WHERE {where}"
+        return (Source(*row) for row in self._execute(query, values).fetchall())
+
+    def refile(self, file: str, source: Source) -> None:
+        """The same record, or the same failure, is now found as `source`."""
+        self._execute("DELETE FROM repeats WHERE file = ?", (source.file,))
+        self._execute(
+            "UPDATE records SET (file, signature, size, digest, content, failures) = (?, ?, ?, ?, ?, ?), "
+            "line = json_set(line, '$.file', ?) WHERE file = ?",
+            (*astuple(source), source.file, file),
+        )
+
+    def note_repeat(self, source: Source) -> None:
+        self._execute("INSERT OR REPLACE INTO repeats VALUES (?, ?)", (source.file, source.signature))
 
     def retire(self, file: str) -> None:
         """Keep the record, and free its name for another."""
         self._execute("UPDATE records SET file = file || '/' || rowid WHERE file = ?", (file,))
 
-    def put(self, source: Source, time: float, arrived: float, baseline: str, line: Line, advance: Advance) -> None:
-        """Store a record, in place of any earlier reading of its file, and redo the alarm from its time on."""
-        earlier = self._execute("SELECT time FROM records WHERE file = ?", (source.file,)).fetchone()
-        row = *astuple(source), time, arrived, baseline, json.dumps(line, allow_nan=False), None
-        columns, places = (
-            "file, signature, size, digest, time, arrived, baseline, line, state",
-            ", ".join("?" * len(row)),
-        )
+    def put(self, source: Source, span: Span, now: float, baseline: str, line: Line, years: float) -> Episode | None:
+        """Store a record, in place of any earlier reading of its file, and redo the alarm from there on.
+
+        Return an episode of damage that this brings to light, whether it is over or not.
+        """
+        earlier = self._execute("SELECT time, rowid FROM records WHERE file = ?", (source.file,)).fetchone()
+        was, row = earlier or (span.start, self.count() + 1)
+        timing = self._timing(span.start, row, baseline, now)
+        if timing == "ahead":  # It would pass for the present state until its date came.
+            note = f"It is dated {iso(span.start)}, which is in the future, so it counts from its arrival."
+            span, line = Span(now, now), line | {"notes": [*line.get("notes", ()), note]}
+        values = *astuple(source), *astuple(span), now, timing, baseline, json.dumps(line, allow_nan=False)
+        columns = "file, signature, size, digest, content, failures, time, ended, arrived, timing, baseline, line"
+        places = ", ".join("?" * len(values))
         self._execute(
-            f"INSERT INTO records VALUES ({places}) ON CONFLICT (file) DO UPDATE SET ({columns}) = ({places})", row * 2
+            f"INSERT INTO records ({columns}) VALUES ({places}) "
+            f"ON CONFLICT (file) DO UPDATE SET ({columns}) = ({places})",
+            values * 2,
         )
-        self._redo(
-            baseline,
-            min((time, line["file"]), (earlier[0] if earlier else time, line["file"])),
-            max(time, earlier[0] if earlier else time),
-            advance,
-        )
+        self._execute("DELETE FROM repeats WHERE file = ?", (source.file,))
+        self._execute("UPDATE site SET arrived = ?", (now,))
+        first, last = sorted([(was, source.file), (span.start, source.file)])
+        by_date = self._redo(_BY_DATE, baseline, first, last, years)
+        return self._redo(_BY_ARRIVAL, baseline, (row,), (row,), years) or by_date
 
-    def _redo(self, baseline: str, first: tuple[float, str], changed_until: float, advance: Advance) -> None:
-        where = "FROM records WHERE baseline = ? AND (time, file)"
+    def _timing(self, time: float, row: int, baseline: str, now: float) -> Timing:
+        if time > now + MOST_AHEAD:
+            return "ahead"
+        newest = self._value(
+            "SELECT time FROM records INDEXED BY records_read WHERE baseline = ? AND failures = 0 AND time > ? "
+            "AND time <= ? AND rowid < ? ORDER BY time DESC LIMIT 1",
+            (baseline, time, now + MOST_AHEAD, row),
+        )
+        return "" if newest is None else "late" if newest - time < MOST_LATE else "reset"
+
+    def _redo(
+        self, order: _Order, baseline: str, first: tuple[Any, ...], last: tuple[Any, ...], years: float
+    ) -> Episode | None:
+        """From the `first` key that has changed, until the effect has died out after the `last`."""
+        where, key = f"FROM records WHERE baseline = ? AND ({order.keys})", f"({', '.join('?' * len(first))})"
         before = self._execute(
-            f"SELECT time, state {where} < (?, ?) ORDER BY time DESC, file DESC LIMIT 1", (baseline, *first)
+            f"SELECT time, {order.state} {where} < {key} ORDER BY {order.backwards} LIMIT 1", (baseline, *first)
         ).fetchone()
-        previous, state = (before[0], _state(before[1])) if before else (None, AlarmState())
-        rows = self._execute(
-            f"SELECT file, time, line, state {where} >= (?, ?) ORDER BY time, file", (baseline, *first)
-        )
-        updates = []
-        for file, time, line, stored in rows:
-            state = advance(state, json.loads(line), time, _FIRST_GAP if previous is None else time - previous)
-            previous, text = time, json.dumps(asdict(state), sort_keys=True)
-            if text == stored and time > changed_until:  # The late record's effect has died out.
-                break
-            updates.append((text, file))
-        rows.close()
-        self.transaction.executemany("UPDATE records SET state = ? WHERE file = ?", updates)
+        previous, state = (before[0], AlarmState.from_json(before[1])) if before else (None, AlarmState())
+        query = f"SELECT rowid, time, line, {order.timing}, {order.state}, {order.keys} {where} >= {key}"
+        updates, episodes = [], [(state.episode, state.raised)]  # and whether the alarm was raised there before
+        with closing(self._execute(f"{query} ORDER BY {order.keys}", (baseline, *first))) as rows:
+            for row, time, line, timing, stored, *keys in rows:
+                gap = _FIRST_GAP if previous is None else abs(time - previous)
+                previous, state = time, state.after(json.loads(line), time, gap, years, timing)
+                episodes.append((state.episode, bool(stored and json.loads(stored)["raised"])))
+                if (text := state.to_json()) == stored and tuple(keys) > last:
+                    break
+                updates.append((text, row))
+        for update in updates:
+            self._execute(f"UPDATE records SET {order.state} = ? WHERE rowid = ?", update)
+        runs = (list(run) for raised, run in groupby(episodes, key=lambda each: bool(each[0])) if raised)
+        return next((run[-1][0] for run in runs if not any(known for _, known in run)), None)
 
-    def latest(self, baseline: str) -> tuple[AlarmState, Line] | None:
-        row = self._execute(f"{_LINE} WHERE baseline = ? ORDER BY time DESC, file DESC LIMIT 1", (baseline,)).fetchone()
-        return (_state(row[3]), _line(row)) if row else None
+    def newest(self, baseline: str, now: float) -> Latest | None:
+        """By date, of those that could be read. One that is dated ahead was stored while this machine's clock was."""
+        return self._latest(_BY_DATE, "baseline = ? AND failures = 0 AND time <= ?", baseline, now + MOST_AHEAD)
+
+    def last_to_come(self, baseline: str) -> Latest | None:
+        return self._latest(_BY_ARRIVAL, "baseline = ?", baseline)
+
+    def _latest(self, order: _Order, where: str, *values: object) -> Latest | None:
+        query = f"SELECT line, {order.state}, time, ended FROM records WHERE {where} ORDER BY {order.backwards} LIMIT 1"
+        row = self._execute(query, values).fetchone()
+        return Latest(json.loads(row[0]), AlarmState.from_json(row[1]), Span(*row[2:])) if row else None
 
     def count(self) -> int:
-        return int(self._execute("SELECT max(rowid) FROM records").fetchone()[0] or 0)  # Rows are never deleted.
+        return int(self._value("SELECT max(rowid) FROM records") or 0)  # Rows are never deleted.
 
-    def last_arrival(self) -> float | None:
-        arrived: float | None = self._execute("SELECT max(arrived) FROM records").fetchone()[0]
-        return arrived
+    def last_arrival(self) -> float:
+        return float(self._value("SELECT arrived FROM site"))
 
     def latest_times(self, count: int) -> list[float]:
-        return [time for (time,) in self._execute("SELECT time FROM records ORDER BY time DESC LIMIT ?", (count,))]
+        """Of the last records to come, in rising order."""
+        return sorted(
+            {time for (time,) in self._execute("SELECT time FROM records ORDER BY rowid DESC LIMIT ?", [count])}
+        )
 
     def lines(self) -> Iterator[Line]:
         """In order of time, and in batches, so that a slow reader never holds up the monitor."""
@@ -142,7 +201,7 @@ class Store:
     def overview(self, latest: int, earlier: int) -> list[Line]:
         """The latest records, after so many earlier ones at even steps of time. Its cost does not grow."""
         rows = self._execute(f"{_GLANCE} ORDER BY time DESC, file DESC LIMIT ?", (latest,)).fetchall()[::-1]
-        first = self._execute("SELECT min(time) FROM records").fetchone()[0]
+        first = self._value("SELECT min(time) FROM records")
         found: dict[float, Any] = {}
         for step in range(earlier if len(rows) == latest else 0):
             span = first + (rows[0][0] - first) * step / earlier, rows[0][0]
@@ -150,46 +209,11 @@ class Store:
                 found[row[0]] = row
         return list(map(_line, [*found.values(), *rows]))
 
-    def announced(self) -> dict[str, str]:
-        """The concerns that stood at the last alert."""
-        row = self._execute("SELECT state FROM alerts ORDER BY id DESC LIMIT 1").fetchone()
-        return dict(json.loads(row[0])) if row else {}
-
-    def add_alert(self, time: float, title: str, body: str, concerns: Mapping[str, str], targets: int) -> None:
-        alert = self._execute(
-            "INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?)", (time, title, body, json.dumps(concerns))
-        ).lastrowid
-        self.transaction.executemany(
-            "INSERT INTO deliveries VALUES (?, ?, 0)", [(alert, target) for target in range(targets)]
-        )
-
-    def unsent(self) -> list[tuple[int, int, str, str]]:
-        """The alert, its target, its title and its body, oldest first."""
-        return self._execute(
-            "SELECT id, target, title, body FROM deliveries JOIN alerts ON id = alert WHERE NOT sent ORDER BY id"
-        ).fetchall()
-
-    def mark_sent(self, alert: int, target: int) -> None:
-        with self.transaction:
-            self._execute("UPDATE deliveries SET sent = 1 WHERE alert = ? AND target = ?", (alert, target))
-
-    def alerts(self, most: int) -> list[Line]:
-        delivered = "SELECT min(sent) FROM deliveries WHERE alert = id"
-        query = f"SELECT time, title, body, ({delivered}) FROM alerts ORDER BY id DESC LIMIT ?"
-        words = {None: "no address set", 0: "not yet", 1: "yes"}
-        return [
-            {"time": iso(time), "title": title, "body": body, "sent": words[sent]}
-            for time, title, body, sent in self._execute(query, (most,))
-        ]
-
-
-def _state(text: str) -> AlarmState:
-    stored = json.loads(text)
-    sums = {place: (share, began) for place, (share, began) in stored["sums"].items()}
-    return AlarmState(sums, stored["raised"], stored["streaks"], tuple(stored["troubles"]))
+    def last_arrivals(self, count: int) -> list[Line]:
+        return list(map(_line, self._execute(f"{_GLANCE} ORDER BY rowid DESC LIMIT ?", (count,))))
 
 
 def _line(row: tuple[Any, ...]) -> Line:
-    time, baseline, line, state = row[:4]
-    alarm = _state(state)
-    return dict(json.loads(line), time=iso(time), baseline=baseline, alarm=alarm.raised, alarm_level=alarm.level)
+    time, baseline, line, state = row[0], row[1], json.loads(row[2]), json.loads(row[3])
+    level = max((share for share, _ in state["sums"].values()), default=0.0)
+    return dict(line, time=iso(time), baseline=baseline, alarm=state["raised"], alarm_level=level)

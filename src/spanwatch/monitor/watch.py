@@ -1,124 +1,182 @@
 """The monitor: assess what arrives, store it, raise alerts, and keep the status page true."""
 
+import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
 
 import filelock
-import watchfiles
 
-from spanwatch.errors import FileError, SpanwatchError
+from spanwatch.errors import FileError, SpanwatchError, concerning
+from spanwatch.io.files import remove_drafts
+from spanwatch.monitor.alert_log import AlertLog
 from spanwatch.monitor.alerts import Alerts
-from spanwatch.monitor.concerns import Concerns
+from spanwatch.monitor.concerns import ALARM, Concerns
+from spanwatch.monitor.database import Database, opened_database
+from spanwatch.monitor.dates import as_date
+from spanwatch.monitor.inbox import Arrival, Inbox
 from spanwatch.monitor.intake import Intake
+from spanwatch.monitor.judge import Judge
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Line, Store, opened_store
-from spanwatch.report.status import Status, status_page
+from spanwatch.monitor.store import Line, Store
+from spanwatch.report.status import Status, check_status_page, status_page
 
-_LATEST_SHOWN, _EARLIER_SHOWN, _ALERTS_SHOWN = 150, 150, 50
-_RESCAN_SECONDS = 60  # Network shares send no events.
+_LATEST_SHOWN, _EARLIER_SHOWN, _ARRIVALS_SHOWN, _ALERTS_SHOWN = 150, 150, 8, 50
+_LOG = logging.getLogger("spanwatch")
+_TICK, _PAGE_SECONDS = 0.5, 60.0
+_GRACE_SECONDS = 20.0  # A share or a disk that is back by then is worth no alert.
+_PAGE_LIFE = 900.0  # A running monitor has written its page again by then.
 
 
 @contextmanager
-def monitoring(site: Site, on_record: Callable[[Line], None] = lambda line: None) -> Iterator["Monitor"]:
-    """The site's one monitor. `on_record` is told of each record once it is stored."""
-    if not site.inbox.is_dir():
+def monitoring(
+    site: Site,
+    on_record: Callable[[Line], None] = lambda line: None,
+    on_notice: Callable[[str], None] = _LOG.warning,
+) -> Iterator["Monitor"]:
+    """The site's one monitor. `on_record` is told of each record once it is stored, and `on_notice` of the rest."""
+    if not site.inbox.is_dir() and not site.store.exists():  # At a site that has run before, this is worth an alert.
         raise FileError(f"{site.inbox}: the inbox is no folder. Create it, or mend `inbox`.")
-    with opened_store(site.store) as store:
-        try:
-            with filelock.FileLock(f"{site.store.resolve()}.lock").acquire(blocking=False):
-                yield Monitor(site, store, on_record)
-        except filelock.Timeout:
-            raise FileError(
-                f"{site.store}: another monitor is using this history. Stop it, or leave it to run."
-            ) from None
+    check_status_page(site.page)
+    with ExitStack() as stack:
+        with concerning(site.store):
+            site.store.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(filelock.FileLock(f"{site.store.resolve()}.lock").acquire(blocking=False))
+            except filelock.Timeout:
+                raise FileError("another monitor is using this history. Stop it, or leave it to run.") from None
+        judge = stack.enter_context(closing(Judge(site)))
+        remove_drafts(site.page)
+        yield Monitor(site, stack.enter_context(opened_database(site.store)), judge, on_record, on_notice)
 
 
 class Monitor:
-    def __init__(self, site: Site, store: Store, on_record: Callable[[Line], None]) -> None:
-        self._site, self._store, self._on_record, self._started = site, store, on_record, time.time()
-        self._intake, self._alerts = Intake(site, store), Alerts(site.alerts_variable)
-        self.undelivered = 0  # addresses that an alert has yet to reach
+    def __init__(
+        self,
+        site: Site,
+        database: Database,
+        judge: Judge,
+        on_record: Callable[[Line], None],
+        on_notice: Callable[[str], None],
+    ) -> None:
+        self._site, self._database, self._judge, self._on_record = site, database, judge, on_record
+        self._store, self._log = Store(database), AlertLog(database)
+        self._on_notice, self._noticed = on_notice, dict[str, float]()
+        self._inbox = Inbox(site, self._store.signature)
+        self._inbox.look()  # A file that grows meanwhile shows that it is still being written.
+        self._intake = Intake(site, self._store, self._inbox, judge, self._notice)
+        self._alerts = Alerts(site.alerts_variable, site.name, self._log)
+        self._baseline = judge.ready()["baseline"]
+        self._inbox_seen, self._page_due, self._page_life = -float("inf"), 0.0, float("inf")
+        self.page_written = False
+
+    @property
+    def undelivered(self) -> int:
+        """How many addresses an alert has yet to reach."""
+        return self._alerts.undelivered
 
     def once(self) -> dict[str, str]:
         """Clear the backlog, but for files still being written. Return what is wrong at the site."""
-        self._take(self._intake.inbox.glob(self._site.pattern))
-        if self._intake.waiting:
-            time.sleep(self._site.settle_seconds)
-            self._take(self._intake.waiting)
-        return self._publish()
-
-    def forever(self, on_trouble: Callable[[str], None]) -> None:
-        """A failure, such as a full disk, goes to `on_trouble`, and is tried again."""
-        scanned = -float("inf")
-        for changes in watchfiles.watch(
-            self._intake.inbox, watch_filter=None, rust_timeout=1000, yield_on_timeout=True
-        ):
-            due = time.monotonic() - scanned > _RESCAN_SECONDS
-            scanned = time.monotonic() if due else scanned
-            changed = [Path(path) for _, path in changes]
-            try:
-                self.step(
-                    self._intake.inbox.glob(self._site.pattern) if due else filter(self._matches, changed), publish=due
-                )
-                if due and self.undelivered:
-                    on_trouble(f"{self.undelivered} alert address(es) could not be reached, and will be tried again.")
-            except (SpanwatchError, OSError, sqlite3.Error) as error:
-                on_trouble(f"{error}. It will be tried again.")
-
-    def step(self, paths: Iterable[Path], publish: bool = False) -> None:
-        """Take in these files and any that were waiting."""
-        if self._take(chain(paths, self._intake.waiting)) or publish:
+        self._inbox.look(thoroughly=True)
+        if wait := self._inbox.seconds_to_settle:
+            time.sleep(wait)
+            self._inbox.look()
+        self._intake.forget_waits()
+        self._page_due = time.monotonic() + _PAGE_SECONDS
+        self._catch_up()
+        self._publish()
+        if self._alerts.finish():
             self._publish()
+        self._notice(self._alerts.warning)
+        return self._concerns().standing
 
-    def _matches(self, path: Path) -> bool:
-        """Only a plain pattern is matched here. Any other waits for the next scan."""
-        return path.parent == self._intake.inbox and path.match(self._site.pattern)
+    def forever(self) -> None:
+        """Watch until the process is stopped. A failure, such as a full disk, is reported and tried again."""
+        self._page_life, self._inbox_seen, worked = _PAGE_LIFE, time.monotonic(), time.monotonic()
+        time.sleep(self._inbox.seconds_to_settle or 0)
+        while True:
+            try:
+                self._step()
+                worked = time.monotonic()
+            except (SpanwatchError, OSError, sqlite3.Error) as error:
+                self._notice(sentence := f"The monitor cannot go on, and keeps trying: {error}")
+                if time.monotonic() - worked > _GRACE_SECONDS:
+                    self._alerts.send_unlogged("the monitor has failed", sentence)
+                    worked = float("inf")
+                time.sleep(10 * _TICK)
+            time.sleep(_TICK)
 
-    def _take(self, paths: Iterable[Path]) -> int:
-        ready = self._intake.ready(paths)
-        for arrival in ready:
-            with self._store.transaction:
-                line, alerted = self._intake.take(arrival), self._note_concerns()
-            if line:
-                self._on_record(line)
-            if alerted:
-                self.undelivered = self._alerts.deliver(self._store, self._site.name)
-        return len(ready)
+    def _step(self) -> None:
+        self._inbox.look()
+        if self._inbox.fault:
+            self._notice(f"{self._site.inbox}: the inbox cannot be read ({self._inbox.fault}).")
+        else:
+            self._inbox_seen = time.monotonic()
+        if self._catch_up() | self._alerts.send() or time.monotonic() >= self._page_due:
+            self._publish()
+            self._notice(self._alerts.warning)
+
+    def _catch_up(self) -> bool:
+        """Take in new files, and then try the unread ones again. Return whether there is news."""
+        if followed := self._database.follow_file():
+            self._notice(f"{self._site.store}: the history was {followed}.")
+            self._alerts.enrol()
+        news = self._take(self._inbox.settled()) | self._take(self._intake.retries())
+        with self._database.transaction:
+            return self._log.announce(self._concerns(), self._baseline, time.time(), in_backlog=False) | news
+
+    def _take(self, arrivals: Iterable[Arrival]) -> bool:
+        news = False
+        for arrival in arrivals:
+            with self._database.transaction:  # A record, the alarm after it and its alert: all or none.
+                self._baseline = self._judge.ready()["baseline"]
+                line, episode = self._intake.take(arrival)
+                if not line:
+                    continue
+                concerns = self._concerns()
+                alerted = self._log.announce(concerns, self._baseline, time.time(), in_backlog=True)
+                if episode and ALARM not in concerns.standing:
+                    self._log.announce_past(episode, self._baseline, time.time())
+            self._alerts.send()
+            if alerted or time.monotonic() >= self._page_due:
+                self._publish()
+            self._on_record(line)
+            news = True
+        return news
 
     def _concerns(self) -> Concerns:
-        return Concerns.of(self._site, self._store, self._intake.baseline_hash, self._started, time.time())
+        fault = self._inbox.fault if time.monotonic() - self._inbox_seen > _GRACE_SECONDS else ""
+        return Concerns.of(self._site, self._store, self._baseline, time.time(), fault)
 
-    def _note_concerns(self) -> bool:
-        """Store an alert if the set of concerns has changed."""
-        concerns = self._concerns()
-        now, before = concerns.standing, self._store.announced()
-        begun, ended = [title for title in now if title not in before], [title for title in before if title not in now]
-        if begun or ended:
-            title = ", ".join([*begun, *(f"no longer: {title}" for title in ended)])
-            self._store.add_alert(time.time(), title, concerns.alert_text, now, len(self._alerts))
-        return bool(begun or ended)
-
-    def _publish(self) -> dict[str, str]:
-        site, store = self._site, self._store
-        with store.transaction:
-            self._note_concerns()
-        self.undelivered, concerns = self._alerts.deliver(store, site.name), self._concerns()
-        lines, baseline = (
-            store.overview(_LATEST_SHOWN, _EARLIER_SHOWN),
-            (site.baseline.name, self._intake.baseline_hash),
-        )
+    def _publish(self) -> None:
+        """A page that cannot be written stops nothing else. The old one shows its age."""
+        site, store, concerns, now = self._site, self._store, self._concerns(), time.time()
+        self._alerts.send()
         status = Status(
             site.name,
             *concerns.headline,
-            store.count(),
-            lines,
-            store.alerts(_ALERTS_SHOWN),
-            baseline,
-            site.years_between_false_alarms,
+            as_of=as_date(concerns.newest.span.start) if concerns.newest else None,
+            written=as_date(now),
+            expires=as_date(min(concerns.expires, now + self._page_life)),
+            warning=self._alerts.warning,
+            records=store.count(),
+            lines=store.overview(_LATEST_SHOWN, _EARLIER_SHOWN),
+            arrivals=store.last_arrivals(_ARRIVALS_SHOWN),
+            alerts=self._log.latest(_ALERTS_SHOWN, self._alerts.keys),
+            baseline=(site.baseline.name, self._baseline),
+            years_between_false_alarms=site.years_between_false_alarms,
         )
-        status_page(status, site.page)
-        return concerns.standing
+        try:
+            status_page(status, site.page)
+            self.page_written, self._page_due = True, time.monotonic() + _PAGE_SECONDS
+        except FileError as error:
+            self._notice(f"The page was not written, and will be tried again. {error}")
+            self.page_written, self._page_due = False, time.monotonic() + _PAGE_SECONDS / 10
+
+    def _notice(self, sentence: str) -> None:
+        """The same one is given once an hour."""
+        now = time.monotonic()
+        if sentence and now - self._noticed.get(sentence, -float("inf")) > 3600:
+            self._noticed = dict(list(self._noticed.items())[-100:]) | {sentence: now}
+            self._on_notice(sentence)

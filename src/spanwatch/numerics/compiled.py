@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,10 +23,26 @@ _COMPILING = "Compiling numerical kernels. That takes some seconds, and they are
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result beside the source or in the user's cache folder."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # Neither folder can be written.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither folder can be written.
+        compiled._cache = _DispensableCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, compiled)
+
+
+class _DispensableCache(caching.FunctionCache):
+    """A power cut leaves empty cache files, and a full disk refuses new ones. Either costs only a compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        except Exception:  # A damaged file fails in many ways.
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
 class _Announcer(event.Listener):

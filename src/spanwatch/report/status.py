@@ -1,11 +1,14 @@
 """The status page of a monitored site."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
-from spanwatch.io.files import PathLike
+from spanwatch.io.overwriting import PAGE_MARK, check_output
 from spanwatch.report.page import Chart, write_page
 from spanwatch.report.style import (
     BLUE,
@@ -19,6 +22,7 @@ from spanwatch.report.style import (
     figure,
     level,
     line,
+    moment,
     pair_labels,
     text,
 )
@@ -28,20 +32,32 @@ _MOST_ROWS = 64  # of the map
 
 @dataclass(frozen=True)
 class Status:
-    """`lines` are those of `history --json`, in order of time, and `alerts` begin with the newest."""
+    """`lines` are those of `history --json`, in order of time, and `arrivals` and `alerts` begin with the newest."""
 
     site: str
     state: str
     sentence: str
+    as_of: datetime | None  # the newest record's date
+    written: datetime
+    expires: datetime  # From then on, the browser says that the state is not known.
+    warning: str
     records: int
     lines: Sequence[dict[str, Any]]
+    arrivals: Sequence[dict[str, Any]]
     alerts: Sequence[dict[str, Any]]
     baseline: tuple[str, str]  # its file and hash
     years_between_false_alarms: float
 
 
-def status_page(status: Status, path: PathLike) -> None:
-    write_page("status", path, status=status, charts=status_charts(status.lines), now=datetime.now(UTC))
+def check_status_page(path: Path) -> None:
+    """Refuse a file that is there already, unless it is an earlier status page."""
+    with suppress(OSError):  # It is held open, and writing it will say so.
+        check_output(path, [], PAGE_MARK, b'<meta http-equiv="refresh"')
+
+
+def status_page(status: Status, path: Path) -> None:
+    check_status_page(path)
+    write_page("status", path, status=status, charts=status_charts(status.lines))
 
 
 def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
@@ -64,18 +80,30 @@ def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
             (True, "record called damaged", RED, "diamond"),
         )
     ]
+    restarts = [later["time"][:19] for earlier, later in pairwise(judged) if later["baseline"] != earlier["baseline"]]
+    marks = [moment(when, "new baseline", first=when == restarts[0]) for when in restarts]
+    limit, threshold = level(1, "limit"), level(judged[-1]["threshold"], "threshold")
     charts = {
         "control": Chart(
             "Control chart",
             "Evidence adds up over records, and the alarm rises at 1.",
             figure(
-                alarm, time, "Evidence (share of the limit)", yaxis={"rangemode": "tozero"}, shapes=[level(1, "limit")]
+                alarm,
+                time,
+                "Evidence (share of the limit)",
+                yaxis={"rangemode": "tozero"},
+                shapes=[limit, *marks],
             ),
         ),
         "scores": Chart(
             "Each record's score",
             "One high score is no alarm.",
-            figure(scores, time, "Score (standard deviations)", shapes=[level(judged[-1]["threshold"], "threshold")]),
+            figure(
+                scores,
+                time,
+                "Score (standard deviations)",
+                shapes=[threshold, *marks],
+            ),
         ),
     }
     by_pair = [{tuple(pair["between"]): round(pair["score"], 1) for pair in each["pairs"]} for each in judged]
@@ -117,7 +145,7 @@ def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
     faults += [(each["time"][:19], "whole file", "not read") for each in lines if "error" in each]
     if faults:
         when, sensors, kinds = map(list, zip(*faults, strict=True))
-        marks = [dots(when, sensors, "fault", INK, "x", text=kinds, showlegend=False)]
+        crosses = [dots(when, sensors, "fault", INK, "x", text=kinds, showlegend=False)]
         span = (
             {"range": [lines[0]["time"][:19], lines[-1]["time"][:19]]} if lines[0]["time"] < lines[-1]["time"] else {}
         )
@@ -125,6 +153,6 @@ def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
         charts["health"] = Chart(
             "Sensor health",
             "Each fault that was named.",
-            figure(marks, time, "", height=height, yaxis=CATEGORIES, xaxis=span),
+            figure(crosses, time, "", height=height, yaxis=CATEGORIES, xaxis=span),
         )
     return charts

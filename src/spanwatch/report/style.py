@@ -72,4 +72,10 @@ def level(value: float, name: str) -> dict[str, Any]:
     return across | {"line": {"color": INK, "dash": "dash", "width": 1}, "name": name, "showlegend": True}
 
 
+def moment(time: str, name: str, first: bool) -> dict[str, Any]:
+    """A dotted line up the figure, for its `shapes`. The legend names the `first`."""
+    upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": time, "x1": time}
+    return upright | {"line": {"color": ORANGE, "dash": "dot", "width": 2}, "name": name, "showlegend": first}
+
+
 CATEGORIES = {"type": "category"}

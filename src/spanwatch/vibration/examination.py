@@ -103,6 +103,7 @@ class Examination:
             return self._result("inconclusive", verdict.NOT_FINITE)
         baseline, healthy = self._baseline, self._baseline.healthy
         seen = np.array([stretch.conditions for stretch in healthy.stretches])
+        evidence = replace(evidence, placed=evidence.placed and shift is None)  # An even change has no place.
         places = verdict.ranked(baseline.layout.without(self._without), evidence)
         found, reason = verdict.conclude(
             evidence,

@@ -7,8 +7,8 @@ import spanwatch
 from spanwatch.cli.loadtest.blind_spots import blind_spots
 from spanwatch.cli.options import Json, Remark, Report
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.cli.overwriting import PAGE_MARK, check_output
 from spanwatch.errors import concerning
+from spanwatch.io.overwriting import PAGE_MARK, check_output
 
 if TYPE_CHECKING:
     from spanwatch import Estimate

@@ -5,7 +5,7 @@ import typer
 
 from spanwatch.cli.options import Json, Overwrite
 from spanwatch.cli.output import NEEDS_ATTENTION, progress, say, say_json, say_notes, stopping_on_bad_input
-from spanwatch.cli.overwriting import check_unused
+from spanwatch.io.overwriting import check_unused
 
 
 def import_model(

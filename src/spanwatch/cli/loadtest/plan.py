@@ -8,8 +8,8 @@ from spanwatch.cli.loadtest.blind_spots import blind_spots
 from spanwatch.cli.model_options import Model
 from spanwatch.cli.options import Json, Overwrite, Remark, Report, Seed, comma_list
 from spanwatch.cli.output import progress, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.cli.overwriting import PAGE_MARK, check_output, check_unused
 from spanwatch.errors import SettingError, concerning, listing
+from spanwatch.io.overwriting import PAGE_MARK, check_output, check_unused
 
 if TYPE_CHECKING:
     from spanwatch import Plan

@@ -9,8 +9,8 @@ import spanwatch
 from spanwatch.cli.model_options import named_numbers
 from spanwatch.cli.options import Channels, Files, Json, Overwrite, Part, Rate, SameStart, comma_list, joined_files
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.cli.overwriting import check_unused
 from spanwatch.errors import SettingError, suggestion
+from spanwatch.io.overwriting import check_unused
 
 if TYPE_CHECKING:
     from spanwatch.io.gauge_channels import Sources

@@ -7,8 +7,8 @@ import spanwatch
 from spanwatch.cli.model_options import OptionalModel
 from spanwatch.cli.options import Json, Overwrite, Seed, comma_list
 from spanwatch.cli.output import say, say_json, stopping_on_bad_input
-from spanwatch.cli.overwriting import check_unused
 from spanwatch.errors import SettingError
+from spanwatch.io.overwriting import check_unused
 
 
 def scenarios(

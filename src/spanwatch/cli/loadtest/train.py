@@ -8,8 +8,8 @@ from spanwatch.cli.loadtest.blind_spots import blind_spots
 from spanwatch.cli.model_options import OptionalModel, named_numbers
 from spanwatch.cli.options import Json, Seed
 from spanwatch.cli.output import progress, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.cli.overwriting import check_output
 from spanwatch.errors import SettingError, concerning
+from spanwatch.io.overwriting import check_output
 
 _ABSOLUTE_REMEDY = "Give one number with a decimal point for all gauges, or name them: sag=2e-5,tilt=1e-6"
 

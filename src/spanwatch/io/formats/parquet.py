@@ -23,6 +23,7 @@ def sliced(path: Path, part: str | None) -> Sliced:
 
     from spanwatch.io.columns import frame_contents
 
-    table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    with path.open("rb") as file:  # Polars takes a path for a pattern, and only if it is UTF-8.
+        table = pl.scan_parquet(file)
     shape = table.select(pl.len()).collect().item(), len(table.collect_schema())
     return Sliced(*shape, lambda start, stop: frame_contents(table.slice(start, stop - start).collect()))

@@ -7,16 +7,16 @@ from pathlib import Path
 from spanwatch.errors import FileError
 
 PAGE_MARK = b'name="generator" content="Spanwatch'
+_SAVED_MARK = b'"kind": "spanwatch'
 
 
-def check_output(
-    output: Path, inputs: Iterable[str | os.PathLike[str] | None], mark: bytes = b'"kind": "spanwatch'
-) -> None:
-    """Refuse to write over anything but an earlier result, which begins with `mark`. `-o *.csv` is an easy slip."""
+def check_output(output: Path, inputs: Iterable[str | os.PathLike[str] | None], *marks: bytes) -> None:
+    """Refuse to write over anything but an earlier result, whose head has the `marks`. `-o *.csv` is easily typed."""
     if not output.is_file() or not output.stat().st_size:
         return
     with output.open("rb") as file:
-        ours = mark in file.read(256)
+        head = file.read(512)
+    ours = all(mark in head for mark in marks or [_SAVED_MARK])
     if not ours or any(path and Path(path).exists() and output.samefile(path) for path in inputs):
         raise FileError(f"{output}: this file would be lost, and Spanwatch did not write it. Choose another name.")
 
