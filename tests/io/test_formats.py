@@ -315,6 +315,6 @@ def test_a_stray_cell_is_refused_and_a_stray_format_is_not(tmp_path, cell):
             sheet = book.add_worksheet()
             sheet.write_column("A1", np.sin(np.arange(500)))
             sheet.write(cell, "note" if name == "value" else None, book.add_format({"bold": True}))
-    assert spanwatch.read(tmp_path / "format", rate=100).length == 500
-    with pytest.raises(spanwatch.SpanwatchError, match="stray cells"):
-        spanwatch.read(tmp_path / "value", rate=100)
+    assert read(tmp_path / "format", rate=100).length == 500
+    with pytest.raises(SpanwatchError, match="stray cells"):
+        read(tmp_path / "value", rate=100)
