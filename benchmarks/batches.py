@@ -11,12 +11,12 @@ _LOAD = "import sys, polars\nfor file in sys.argv[1:]: polars.read_csv(file)"
 
 def main():
     files = paper_files(20 + PLAIN_RECORDS)
-    sound, batch = files[:20], files[20:]
-    fuzzy = learned("fuzzy", *sound, "--method", "fuzzy", "--order", 10, "--window", 500)
-    default, plain = learned("default", *sound), Path(__file__).with_name("plain_fuzzy.py")
+    undamaged, batch = files[:20], files[20:]
+    fuzzy = learned("fuzzy", *undamaged, "--method", "fuzzy", "--order", 10, "--window", 500)
+    default, plain = learned("default", *undamaged), Path(__file__).with_name("plain_fuzzy.py")
     for count in (100, PLAIN_RECORDS):
         some = batch[:count]
-        (theirs,) = best_costs(python(plain, sound[0], *some), rounds=1)
+        (theirs,) = best_costs(python(plain, undamaged[0], *some), rounds=1)
         ours = command("assess", fuzzy, *some, "--json"), command("assess", default, *some, "--json")
         by_paper, by_default, floor = best_costs(*ours, python("-c", _LOAD, *some), rounds=2)
         row(f"assess, {count} CSV files, --method fuzzy", *by_paper, "statsmodels and scikit-fuzzy", theirs.seconds)

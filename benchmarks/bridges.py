@@ -9,7 +9,7 @@ import spanwatch
 
 
 def cable_stayed(panels=150, seed=0):
-    """Two girders with cross-beams, hung from two towers: 756 members and 3,600 freedoms at 150 panels."""
+    """Two girders with cross-beams, hung from two towers: 756 members and 3,600 dofs at 150 panels."""
     rng, step = np.random.default_rng(seed), 6.4
     nodes = {f"{line}{i}": [step * i, 0, z] for i in range(panels + 1) for line, z in (("n", -8), ("s", 8))}
     kinds = {(f"{line}{i}", f"{line}{i + 1}"): "girder" for i in range(panels) for line in "ns"}

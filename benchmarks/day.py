@@ -13,15 +13,15 @@ from records import RATE, TEN_MINUTES, saved, tower_baseline, tower_blocks
 from timing import best_costs, command, compare, python, row
 
 from spanwatch.numerics.windows import evenly
-from spanwatch.vibration.learning import MOST_RECORDS
+from spanwatch.vibration.baseline.learning import MOST_RECORDS
 
 NAMES = [f"ch{number}" for number in range(1, 65)]
-# The least that a program must do with each: take every channel's standard deviation, a stretch at a time.
-_STRETCHES = f"for at in range(0, len(x), {TEN_MINUTES}): x[at : at + {TEN_MINUTES}].std(axis=0)"
+# The least that a program must do with each: take every channel's standard deviation, a block at a time.
+_BLOCKS = f"for at in range(0, len(x), {TEN_MINUTES}): x[at : at + {TEN_MINUTES}].std(axis=0)"
 FLOORS = {
-    "npy": f"import numpy\nx = numpy.load('day.npy', mmap_mode='r')\n{_STRETCHES}",
+    "npy": f"import numpy\nx = numpy.load('day.npy', mmap_mode='r')\n{_BLOCKS}",
     "parquet": "import polars\npolars.scan_parquet('day.parquet').std().collect(engine='streaming')",
-    "hdf5": f"import h5py\nx = h5py.File('day.hdf5')['acceleration']\n{_STRETCHES}",
+    "hdf5": f"import h5py\nx = h5py.File('day.hdf5')['acceleration']\n{_BLOCKS}",
     "tdms": "import nptdms\nfor x in (file := nptdms.TdmsFile.open('day.tdms')).data_chunks():\n"
     " [channel[:].std() for channel in x['g'].channels()]",
     "csv": "import polars\npolars.scan_csv('day.csv').std().collect(engine='streaming')",

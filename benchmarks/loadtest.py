@@ -9,9 +9,9 @@ from timing import best_costs, best_seconds, command, python, row
 
 import spanwatch
 from spanwatch.examples.static import footbridge, simulate_test
-from spanwatch.io.text_record import write_csv
+from spanwatch.io.text.writer import write_csv
 from spanwatch.loadtest.estimator import SCENARIOS
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.structure.parts import Material
 
 IMPORTS = python("-c", "import numpy, scipy.linalg, scipy.sparse.linalg, numba, polars, pydantic, typer")
@@ -25,7 +25,7 @@ def scenarios(structure):
     ours, theirs = best_seconds(
         lambda: ModelResponse(structure).scenarios(losses), partial(pynite_readings, structure, losses[1]), rounds=3
     )
-    size = f"{len(structure.members)} members, {len(ModelResponse(structure).assembly.freedoms)} freedoms"
+    size = f"{len(structure.members)} members, {len(ModelResponse(structure).assembly.dofs)} dofs"
     row(f"Python: {SCENARIOS} scenarios of {size}", ours, None, f"{SCENARIOS} of PyNite's solves", SCENARIOS * theirs)
 
 

@@ -4,18 +4,18 @@ import numpy as np
 from himalaya.kernel_ridge import KernelRidgeCV
 from timing import best_seconds
 
-from spanwatch.numerics.lssvm_tuning import fit_lssvm
+from spanwatch.numerics.lssvm.tuning import fit_lssvm
 
 SAMPLES, TESTS = 2177, 2000
 SIGMA_SQUARED = 716  # The paper's, for its frame. himalaya is told it, and Spanwatch is not.
 
 
 def member_stiffness(start, end, area, inertia):
-    """Over all 30 freedoms of the frame: nodes 0 to 4 go up the left column, and 5 to 9 up the right."""
+    """Over all 30 dofs of the frame: nodes 0 to 4 go up the left column, and 5 to 9 up the right."""
     run, rise = 6 * (end // 5 - start // 5), 3 * (end % 5 - start % 5)
     length = np.hypot(run, rise)
     along, across = np.array([run, rise, 0]) / length, np.array([-rise, run, 0]) / length**2
-    strains = np.zeros((3, 10, 3))  # The stretch, and each end's turn from the chord.
+    strains = np.zeros((3, 10, 3))  # The block, and each end's turn from the chord.
     strains[:, start], strains[:, end] = [-along, across, across], [along, -across, -across]
     strains[1, start, 2] = strains[2, end, 2] = 1
     rigidity = np.array([[area, 0, 0], [0, 4 * inertia, 2 * inertia], [0, 2 * inertia, 4 * inertia]])

@@ -1,6 +1,6 @@
 """The vibration paper's rules, written plainly with statsmodels and scikit-fuzzy, as the peer of `--method fuzzy`.
 
-Run: python benchmarks/plain_fuzzy.py SOUND.csv RECORD.csv...
+Run: python benchmarks/plain_fuzzy.py UNDAMAGED.csv RECORD.csv...
 """
 
 import sys
@@ -23,9 +23,9 @@ def models(path):
         yield np.array([fit.params for fit in fits]), np.mean([fit.sigma2 for fit in fits])
 
 
-def assess(sound, path):
+def assess(undamaged, path):
     ratios, growth = [], []
-    for (before, usual), (after, variance) in zip(sound, models(path), strict=True):
+    for (before, usual), (after, variance) in zip(undamaged, models(path), strict=True):
         memberships = skfuzzy.cmeans(np.vstack([before, after]).T, 2, 2, error=1e-5, maxiter=1000, seed=0)[1]
         ratios.append(memberships[:, len(before) :].mean(axis=1) / memberships[:, : len(before)].mean(axis=1))
         growth.append(variance / usual)
@@ -33,6 +33,6 @@ def assess(sound, path):
 
 
 if __name__ == "__main__":
-    sound = list(models(sys.argv[1]))
+    undamaged = list(models(sys.argv[1]))
     for path in sys.argv[2:]:
-        print(path, *assess(sound, path))
+        print(path, *assess(undamaged, path))

@@ -8,7 +8,7 @@ from timing import command
 import spanwatch
 from spanwatch.examples.building import building
 from spanwatch.examples.cable_stayed import cable_stayed_bridge
-from spanwatch.io.text_record import write_csv
+from spanwatch.io.text.writer import write_csv
 
 SEED, RATE, TEN_MINUTES = 9_000_000, 200, 120_000
 
@@ -30,8 +30,8 @@ def tower_blocks(count, channels=64, first=0):
 def saved(name, blocks):
     """As one .npy file, which is never held whole."""
     file = np.lib.format.open_memmap(name, "w+", np.float32, (len(blocks) * TEN_MINUTES, blocks[0].shape[1]))
-    for stretch, block in zip(np.split(file, len(blocks)), blocks, strict=True):
-        stretch[:] = block
+    for block, block in zip(np.split(file, len(blocks)), blocks, strict=True):
+        block[:] = block
     return name
 
 
@@ -41,5 +41,5 @@ def learned(name, *arguments):
 
 
 def tower_baseline(channels=64):
-    files = [saved(f"sound{channels}_{n}.npy", [block]) for n, block in enumerate(tower_blocks(10, channels, 1000))]
+    files = [saved(f"undamaged{channels}_{n}.npy", [block]) for n, block in enumerate(tower_blocks(10, channels, 1000))]
     return learned(f"tower{channels}.baseline", *files, "--rate", RATE, "--order", 10)

@@ -20,9 +20,9 @@ def main():
     tenfold("assess, 1 h × 120 channels", *(command("assess", tower_baseline(n), file) for n, file in widths.items()))
     tenfold("baseline, 1 h × 120 channels", *(command("baseline", file, *learning) for file in widths.values()))
 
-    sound = [saved(f"sound{number}.npy", [block]) for number, block in enumerate(tower_blocks(200))]
-    tenfold("baseline, 200 files of 10 min × 64", *(command("baseline", *sound[:n], *learning) for n in (20, 200)))
-    tenfold("assess, 200 such files", *(command("assess", wide, *sound[:n], "--json") for n in (20, 200)))
+    undamaged = [saved(f"undamaged{number}.npy", [block]) for number, block in enumerate(tower_blocks(200))]
+    tenfold("baseline, 200 files of 10 min × 64", *(command("baseline", *undamaged[:n], *learning) for n in (20, 200)))
+    tenfold("assess, 200 such files", *(command("assess", wide, *undamaged[:n], "--json") for n in (20, 200)))
 
     files = paper_files(1000)
     small = learned("small", *files[:20])

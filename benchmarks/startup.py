@@ -13,8 +13,8 @@ IMPORTS = python("-c", "import numpy, scipy.fft, scipy.special, numba, polars, t
 
 def main():
     compare("--help", command("--help"), "importing Typer and Rich", python("-c", "import typer, rich.console"), 15)
-    *sound, new = paper_files(21)
-    baseline = learned("baseline", *sound)
+    *undamaged, new = paper_files(21)
+    baseline = learned("baseline", *undamaged)
     Path("in").mkdir()
     Path("in/new.csv").write_bytes(Path(new).read_bytes())
     Path("site.toml").write_text('name = "x"\nbaseline = "baseline"\ninbox = "in"\nsettle_seconds = 0')
@@ -22,7 +22,7 @@ def main():
         "assess, one CSV of 5,000 × 19": command("assess", baseline, new),
         "assess --report": command("assess", baseline, new, "--report", "page.html"),
         "inspect": command("inspect", new),
-        "baseline, 20 of them": command("baseline", *sound, "-o", "again"),
+        "baseline, 20 of them": command("baseline", *undamaged, "-o", "again"),
         "monitor --once, nothing new": command("monitor", "site.toml", "--once"),
         "history": command("history", "site.toml"),
     }
@@ -32,7 +32,7 @@ def main():
     for job, process in {"demo": command("demo", "-o", "demo"), "reproduce": command("reproduce")}.items():
         row(job, *best_costs(process, rounds=1)[0])
 
-    records, site = [spanwatch.read(file) for file in [*sound, new]], spanwatch.load_baseline(baseline)
+    records, site = [spanwatch.read(file) for file in [*undamaged, new]], spanwatch.load_baseline(baseline)
     calls = {
         "Python: assess": partial(spanwatch.assess, site, records[-1]),
         "Python: inspect": partial(spanwatch.inspect, records[-1]),

@@ -23,13 +23,13 @@ def measured():
 
 
 @pytest.fixture(scope="session")
-def sound_records():
+def undamaged_records():
     return [building_record(seed=seed) for seed in range(1000, 1012)]
 
 
 @pytest.fixture(scope="session")
-def baseline(sound_records):
-    return spanwatch.learn_baseline(sound_records)
+def baseline(undamaged_records):
+    return spanwatch.learn_baseline(undamaged_records)
 
 
 @pytest.fixture(scope="session")

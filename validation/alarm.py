@@ -31,7 +31,7 @@ def weather(times, rng):
 
 def study(name, per_day):
     setting, rng, step = SETTINGS[name], np.random.default_rng(FIRST_SEED), DAY / per_day
-    times, sound = np.arange(365 * per_day) * step, spanwatch.Simulator(setting.structure, case=setting.case)
+    times, undamaged = np.arange(365 * per_day) * step, spanwatch.Simulator(setting.structure, case=setting.case)
 
     def record(state, conditions):
         return state.record(**setting.record, **conditions, seed=int(rng.integers(2**62)))
@@ -42,10 +42,10 @@ def study(name, per_day):
 
     last_year, this_year = weather(times, rng), weather(times, rng)
     chosen = np.sort(rng.choice(len(times), 60, replace=False))
-    baseline = spanwatch.learn_baseline(record(sound, last_year[index]) for index in chosen)
+    baseline = spanwatch.learn_baseline(record(undamaged, last_year[index]) for index in chosen)
     alarm, alarms, flagged, highest = AlarmState(), 0, 0, 0.0
     for time, conditions in zip(times, this_year, strict=True):
-        before, (alarm, line) = alarm, advance(alarm, record(sound, conditions), time)
+        before, (alarm, line) = alarm, advance(alarm, record(undamaged, conditions), time)
         alarms += alarm.raised and not before.raised
         flagged, highest = flagged + (line["verdict"] != "healthy"), max(highest, alarm.level)
     print(f"{name}: {len(times)} records, {flagged} not healthy, {alarms} false alarms, evidence at most {highest:.2f}")

@@ -15,8 +15,8 @@ from frames import storey_frame
 
 import spanwatch
 from spanwatch.examples.static import simulate_test
-from spanwatch.loadtest.calibration import Calibration
-from spanwatch.loadtest.linear import Linearised
+from spanwatch.updating.linearise import Linearised
+from spanwatch.updating.model_updating import UpdatedModel
 
 FIRST_SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 9000
 FRAMES, TESTS = 4, 100
@@ -44,7 +44,7 @@ def trials(cases, noise, separate, reference):
                     for n, m in found.members.items()
                 ]
             )
-            verdicts["damaged" if damage else "sound", found.verdict] += 1
+            verdicts["damaged" if damage else "undamaged", found.verdict] += 1
     return np.moveaxis(rows, -1, 0), verdicts
 
 
@@ -52,9 +52,9 @@ def least_errors(estimator, damage):
     """The Cramér-Rao bound on each damaged member's loss."""
     response = estimator.response
     losses = np.array([damage.get(name, 0) for name in response.suspects])
-    calibration = estimator.reference or Calibration.stated(response)
-    exact = response.at(losses, calibration.log_stiffness).readings
-    effects = Linearised.at(response, calibration, 0 * losses, losses, exact).effects[:, losses > 0]
+    updated = estimator.reference or UpdatedModel.stated(response)
+    exact = response.at(losses, updated.log_stiffness).readings
+    effects = Linearised.at(response, updated, 0 * losses, losses, exact).effects[:, losses > 0]
     errors = np.sqrt(np.diag(np.linalg.inv(effects.T @ effects)))
     return dict(zip(np.array(response.suspects)[losses > 0], errors, strict=True))
 

@@ -8,7 +8,7 @@ import numpy as np
 import spanwatch
 from spanwatch.examples.static import BEAM, BRIDGE, FRAME, simulate_test
 from spanwatch.examples.studies import static_study
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.paper import Score, add_noise, grid_levels
 from spanwatch.structure.parts import Uncertainty
 

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 import spanwatch
 from spanwatch.examples.static import simulate_test
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.planning.candidates import with_candidates
 from spanwatch.planning.plan import LOSS_SPREAD, candidate_effects, only
 from spanwatch.planning.resolution import assumed_resolutions, with_resolutions

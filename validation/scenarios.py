@@ -59,11 +59,11 @@ def slab():
 
     numbers = np.arange(9 * 7 * 6).reshape(9, 7, 6)
     free = np.sort(np.concatenate([numbers[1:-1, :, 2].ravel(), numbers[:, :, 3:5].ravel()]))
-    sound = matrix(None)[np.ix_(free, free)]
-    zones = np.array([2 * (sound - matrix(zone)[np.ix_(free, free)]) for zone in range(12)])
+    undamaged = matrix(None)[np.ix_(free, free)]
+    zones = np.array([2 * (undamaged - matrix(zone)[np.ix_(free, free)]) for zone in range(12)])
     loads = np.array([-3e5 * (free == numbers[i, j, 2]) for i, j in ((2, 0), (2, 6), (4, 3), (6, 0), (6, 6))]).T
     gauges = np.searchsorted(free, numbers[1::2, ::3, 3:5][:, :, 1].ravel())  # a tiltmeter in each zone
-    return lambda losses: np.linalg.solve(sound - np.tensordot(losses, zones, 1), loads)[gauges].T
+    return lambda losses: np.linalg.solve(undamaged - np.tensordot(losses, zones, 1), loads)[gauges].T
 
 
 def sparse_damage(count, rng, low, high):

@@ -1,6 +1,6 @@
 """False alarms, detection and location on simulated structures, for three methods on the same records.
 
-Run: python validation/scorecard.py [SETTING ...]. Any verdict but `healthy` on a sound record is a false alarm.
+Run: python validation/scorecard.py [SETTING ...]. Any verdict but `healthy` on an undamaged record is a false alarm.
 """
 
 import sys
@@ -16,11 +16,11 @@ import scipy.stats
 import spanwatch
 from spanwatch.examples.building import building
 from spanwatch.examples.cable_stayed import cable_stayed_bridge, deck_member
-from spanwatch.examples.faults import FAULTS, with_fault
 from spanwatch.examples.tunnel import JOINT, LOOSENING, tunnel_ring
+from spanwatch.simulation.sensor_faults import FAULTS, with_fault
 
 FIRST_SEED = 5_000_000  # The defaults were tuned on seeds below a million.
-BASELINES, SOUND, DAMAGED = 3, 50, 12  # The last two are per baseline.
+BASELINES, UNDAMAGED, DAMAGED = 3, 50, 12  # The last two are per baseline.
 
 
 def steady(rng):
@@ -129,17 +129,17 @@ class Study:
         self.setting, self.tally, self.methods = setting, Counter(), {}
         self.seeds, self.rng = count(FIRST_SEED), np.random.default_rng(FIRST_SEED)
         self.pairs = len(setting.structure.gauges) - 1
-        self.sound = spanwatch.Simulator(setting.structure, case=setting.case)
+        self.undamaged = spanwatch.Simulator(setting.structure, case=setting.case)
         for _ in range(BASELINES):
             self.learn()
-            for index in range(SOUND):
-                self.try_sound(index)
+            for index in range(UNDAMAGED):
+                self.try_undamaged(index)
             for _ in range(DAMAGED):
                 self.try_damaged(*setting.places[self.rng.integers(len(setting.places))])
 
     def record(self, damage=None):
         setting = self.setting
-        state = spanwatch.Simulator(setting.structure, damage, case=setting.case) if damage else self.sound
+        state = spanwatch.Simulator(setting.structure, damage, case=setting.case) if damage else self.undamaged
         return state.record(**setting.record, **setting.conditions(self.rng), seed=next(self.seeds))
 
     def learn(self):
@@ -149,7 +149,7 @@ class Study:
         self.methods = {"default": partial(judged, self.baseline), "fuzzy": partial(judged, fuzzy)}
         self.methods["Mahalanobis"] = Mahalanobis(records).judge
 
-    def try_sound(self, index):
+    def try_undamaged(self, index):
         new = self.record()
         for method, judge in self.methods.items():
             self.tally[0, method] += judge(new)[0] != "healthy"
@@ -183,13 +183,13 @@ class Study:
         self.tally["two"] += {place.between for place in listed} == wanted
 
     def show(self):
-        tally, methods, trials, sound = self.tally, self.methods, BASELINES * DAMAGED, BASELINES * SOUND
+        tally, methods, trials, undamaged = self.tally, self.methods, BASELINES * DAMAGED, BASELINES * UNDAMAGED
         print("| Loss |", " | ".join(f"{method}: alarm | and placed" for method in methods), "|")
-        print("| none |", " | ".join(f"{share(tally[0, method], sound)} |" for method in methods), "|")
+        print("| none |", " | ".join(f"{share(tally[0, method], undamaged)} |" for method in methods), "|")
         for loss in self.setting.losses:
             shares = (share(tally[loss, method, what], trials) for method in methods for what in ("found", "placed"))
             print(f"| {100 * loss:g}% |", " | ".join(shares), "|")
-        print(f"False alarms: {tally[0, 'default']}/{sound}.")
+        print(f"False alarms: {tally[0, 'default']}/{undamaged}.")
         print(f"Severity rises at every step from 10%: {tally['rising']}/{trials}.")
         if self.pairs > 6:
             print(f"20% placed with a sensor dead: {tally['dead']}/{trials}. Two both first: {tally['two']}/{trials}.")

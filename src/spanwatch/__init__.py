@@ -1,4 +1,4 @@
-"""Tell whether a bridge, building or tunnel is damaged, where, and how badly."""
+"""Structural health monitoring: tell whether a bridge, building or tunnel is damaged, where, and how badly."""
 
 import lazy_loader
 

@@ -116,7 +116,7 @@ class Record:
         return {name: float(known.mean()) for name, values in channels if len(known := values[np.isfinite(values)])}
 
     def rows(self, start: int, stop: int | None = None) -> Self:
-        """The stretch of samples from `start` up to `stop`."""
+        """The block of samples from `start` up to `stop`."""
         first, last, _ = slice(start, stop).indices(self.length)
         if last - first == self.length:
             return self

@@ -13,18 +13,18 @@ import pytest
 import spanwatch
 from spanwatch.batch import local
 from spanwatch.examples.building import building_record
-from spanwatch.io.text_record import write_csv
+from spanwatch.io.text.writer import write_csv
 
 DASK = [sys.executable, "-m", "dask"]
 
 
 @pytest.fixture
-def files(sound_records, tmp_path, monkeypatch):
+def files(undamaged_records, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for number, record in enumerate(sound_records):
+    for number, record in enumerate(undamaged_records):
         write_csv(record, f"{number}.csv")
     write_csv(building_record({3: 0.3}), "cut.csv")
-    return [f"{number}.csv" for number in range(len(sound_records))]
+    return [f"{number}.csv" for number in range(len(undamaged_records))]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import typer.core
 import spanwatch
 from spanwatch.__main__ import main
 from spanwatch.examples.building import building_record
-from spanwatch.io.text_record import write_csv
+from spanwatch.io.text.writer import write_csv
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import spanwatch
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -16,11 +16,11 @@ def test_the_demo_sets_the_estimate_beside_the_truth(demo):
 
 
 def test_predict_prints_a_line_per_case(run):
-    sound, damaged = (
+    undamaged, damaged = (
         run("loadtest", "predict", "footbridge.toml", *more, "--json") for more in ([], ["--damage", "deck1=0.5"])
     )
-    assert [line["case"] for line in sound.lines] == ["left", "middle", "right"]
-    assert damaged.lines[0]["gauges"]["slide_B"] == pytest.approx(2 * sound.lines[0]["gauges"]["slide_B"])
+    assert [line["case"] for line in undamaged.lines] == ["left", "middle", "right"]
+    assert damaged.lines[0]["gauges"]["slide_B"] == pytest.approx(2 * undamaged.lines[0]["gauges"]["slide_B"])
 
 
 @pytest.mark.parametrize("damage", ["deck1=20", "deck1=0,2", "deck9=0.2", "deck1", "deck1=-0.1", "deck1=nan"])

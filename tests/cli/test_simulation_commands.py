@@ -4,12 +4,12 @@ import pytest
 def test_simulated_records_go_through_baseline_and_assess_with_their_conditions(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     simulate = "simulate", "building", "-o", "trial", "--name"
-    assert run(*simulate, "sound", "--records", 16, "--temperature", "0:30", "--snr", "22:30").exit_code == 0
+    assert run(*simulate, "undamaged", "--records", 16, "--temperature", "0:30", "--snr", "22:30").exit_code == 0
     run(*simulate, "cracked", "--damage", "storey5=0.2", "--fault", "floor1=clipped")
     run(*simulate, "frozen", "--temperature", -25)
-    sound = sorted(tmp_path.glob("trial/sound_*.csv"))
-    learned = run("baseline", *sound, "-o", "baseline", "--conditions", "trial/sound.conditions.txt")
-    assert "of 16 sound stretches raise an alarm" in learned.stdout
+    undamaged = sorted(tmp_path.glob("trial/undamaged_*.csv"))
+    learned = run("baseline", *undamaged, "-o", "baseline", "--conditions", "trial/undamaged.conditions.txt")
+    assert "of 16 undamaged blocks raise an alarm" in learned.stdout
 
     def judged(name, conditions):
         return run(
@@ -25,7 +25,7 @@ def test_simulated_records_go_through_baseline_and_assess_with_their_conditions(
     assert cracked["locations"][0]["between"] == ["floor4", "floor5"]
     assert cracked["faulty_sensors"] == [{"name": "floor1", "fault": "clipped"}]
     assert judged("frozen", "frozen")["verdict"] == "inconclusive"
-    assert "no line for trial/frozen_001.csv" in judged("frozen", "sound")["error"]
+    assert "no line for trial/frozen_001.csv" in judged("frozen", "undamaged")["error"]
     assert "exists already" in run(*simulate, "frozen").stderr
 
 

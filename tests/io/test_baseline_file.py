@@ -3,8 +3,8 @@ import pytest
 
 from spanwatch import SpanwatchError, assess, load_baseline, read_layout, save_baseline
 from spanwatch.examples.building import building_record
-from spanwatch.io.archive import write_archive
 from spanwatch.io.files import written_whole
+from spanwatch.io.saved.archive import write_archive
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A long file, read a stretch at a time, gives what it gives when it is read whole."""
+"""A long file, read a block at a time, gives what it gives when it is read whole."""
 
 from datetime import datetime
 
@@ -52,7 +52,7 @@ def write_csv(path):
 
 
 @pytest.mark.parametrize("write", [write_npy, write_parquet, write_hdf5, write_tdms, write_csv])
-def test_stretches_are_those_of_the_whole(write, tmp_path):
+def test_blocks_are_those_of_the_whole(write, tmp_path):
     write(path := tmp_path / "long")
     file = spanwatch.RecordFile(path, assumed_rate=RATE)
     long, whole = file.open(), file.read()
@@ -102,7 +102,7 @@ def test_an_unnamed_column_keeps_its_place_while_empty_and_empty_rows_may_end_th
     np.testing.assert_allclose(last.samples, np.where(np.arange(16) == 2, np.nan, SAMPLES[-5000:]), atol=1e-6)
 
 
-def test_time_that_a_counter_shows_to_be_lost_counts_in_later_stretches(tmp_path):
+def test_time_that_a_counter_shows_to_be_lost_counts_in_later_blocks(tmp_path):
     table(np.round(TIMES * RATE)).rename({"time": "sample"}).write_parquet(path := tmp_path / "long.parquet")
     baseline = spanwatch.learn_baseline(spanwatch.Record(SAMPLES[:20_000], RATE, NAMES))
     found = spanwatch.assess(baseline, spanwatch.RecordFile(path, RATE).open())

@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from spanwatch import SpanwatchError
-from spanwatch.io.named_table import read_named_table
+from spanwatch.io.tables.named_table import read_named_table
 
 
 def named(source):

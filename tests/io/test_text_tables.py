@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spanwatch import SpanwatchError, read
-from spanwatch.io import packing, regular
+from spanwatch.io import packing
+from spanwatch.io.text import fast_path
 
 VALUES = np.random.default_rng(0).normal(size=(60, 2)).round(4)
 COUNTS = np.random.default_rng(1).integers(-900, 900, size=(60, 3))
@@ -290,7 +291,7 @@ def test_limits(tmp_path, monkeypatch, opened):
 
 @pytest.mark.parametrize("middle", [[], ["# restarted"], [""]])
 def test_a_streamed_table_equals_one_read_at_once(opened, monkeypatch, middle):
-    monkeypatch.setattr(regular, "_STREAMED_FROM", 0)
+    monkeypatch.setattr(fast_path, "_STREAMED_FROM", 0)
     lines = [f"{row},OK" for row in ROWS]
     record = opened("time,a,b,state", *lines[:30], *middle, *lines[30:])
     np.testing.assert_array_equal(record.samples, VALUES)

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from spanwatch import Record, SpanwatchError, read
-from spanwatch.io.joining import join
+from spanwatch.io.time.joining import join
 from spanwatch.numerics.resampling import at_rate
-from spanwatch.vibration.matching import matched
+from spanwatch.vibration.preprocessing.matching import matched
 
 START = datetime(2026, 3, 14, 12, 59, 55)
 SECONDS = np.arange(1000) / 100
@@ -203,7 +203,7 @@ def test_joining_by_time(delay):
 
 
 def test_records_that_cannot_be_joined():
-    with pytest.raises(SpanwatchError, match="share no stretch"):
+    with pytest.raises(SpanwatchError, match="share no block"):
         join([Record(SECONDS, 100, [str(day)], start=START + timedelta(days=day)) for day in (0, 1)])
     with pytest.raises(SpanwatchError, match="--same-start"):
         join([Record(SECONDS, 100, [name]) for name in "ab"])

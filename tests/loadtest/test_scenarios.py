@@ -6,8 +6,8 @@ import pytest
 
 from spanwatch import Estimator, SpanwatchError, load_estimator, propose_scenarios, read_scenarios, save_estimator
 from spanwatch.examples.static import FRAME, simulate_test
-from spanwatch.loadtest.model_response import ModelResponse
-from spanwatch.loadtest.table_response import TableResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.forward.table_response import TableResponse
 
 
 def solved(structure, losses):

@@ -20,7 +20,7 @@ LASTING = 6  # records. Three raise the alarm, unless late sound ones come betwe
 # The real command, on the story's clock and with its locks, which dies at so many calls of SQLite or of the disk.
 DOOMED = """
 import itertools, os, pathlib, time
-from spanwatch.monitor.database import Database
+from spanwatch.monitor.storage.database import Database
 time.time, calls = lambda: {now}, itertools.count(1)
 def doomed(function):
     return lambda *given: os._exit(9) if next(calls) == {calls} else function(*given)

@@ -12,14 +12,14 @@ import pytest
 import xlsxwriter
 
 import spanwatch
-from spanwatch.monitor import judge
+from spanwatch.monitor import worker
 
 DAMAGE = {3: 0.3}
 # Python runs this as it starts, in the process that reads the records too.
 POISON = """
 import os, sys, time
 def trap(event, arguments):
-    if event == "open" and "poison" in str(arguments[0]) and "judge_process" in " ".join(sys.orig_argv):
+    if event == "open" and "poison" in str(arguments[0]) and "worker_process" in " ".join(sys.orig_argv):
         os.abort() if "aborts" in str(arguments[0]) else time.sleep(100)
 sys.addaudithook(trap)
 """
@@ -127,7 +127,7 @@ def test_a_name_that_only_ever_holds_broken_files_is_a_concern(site, receiver):
 def test_a_file_that_aborts_or_hangs_the_reader_blocks_nothing(site, receiver, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(POISON)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(judge, "_PATIENCE", 5)
+    monkeypatch.setattr(worker, "_PATIENCE", 5)
     for index, name in enumerate(["poison that aborts", "poison that hangs"]):
         os.utime(site.add(index, name=name), (site.date(index).timestamp(),) * 2)
     site.add_all(range(2, 5), DAMAGE)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spanwatch.monitor.store import Store
+from spanwatch.monitor.storage.store import Store
 
 DAMAGE = {3: 0.3}
 IMPATIENT = "import spanwatch.monitor.watch as watch; watch._GRACE_SECONDS = 1"
@@ -70,7 +70,7 @@ def test_a_full_disk_loses_nothing(site, monkeypatch):
 
 def test_a_running_monitor_that_cannot_store_says_so_to_every_address(site, receiver, eventually):
     site.add_all(range(36))
-    full = "import spanwatch.monitor.store as s; i = s.Store.__init__"
+    full = "import spanwatch.monitor.storage.store as s; i = s.Store.__init__"
     full += "; s.Store.__init__ = lambda self, db: (db.execute('PRAGMA max_page_count = 35'), i(self, db))[1]"
     with site.started(prelude=f"{IMPATIENT}; {full}"):
         eventually(receiver.titles)

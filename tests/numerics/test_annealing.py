@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from spanwatch.errors import SettingError
-from spanwatch.numerics.annealing import anneal
+from spanwatch.numerics.lssvm.annealing import anneal
 
 
 def rastrigin(point):

@@ -4,10 +4,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from spanwatch.errors import SettingError
-from spanwatch.numerics import lssvm, lssvm_tuning
-from spanwatch.numerics.lssvm import LSSVM, Spectrum, fold_residuals, solve_fixed_size, squared_distances
-from spanwatch.numerics.lssvm_tuning import fit_lssvm
-from spanwatch.numerics.regressor import LSSVMRegressor
+from spanwatch.numerics.lssvm import solver, tuning
+from spanwatch.numerics.lssvm.regressor import LSSVMRegressor
+from spanwatch.numerics.lssvm.solver import LSSVM, Spectrum, fold_residuals, solve_fixed_size, squared_distances
+from spanwatch.numerics.lssvm.tuning import fit_lssvm
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -95,7 +95,7 @@ def test_tuning_on_noisy_inputs_is_near_the_best_of_a_grid(given):
 
 
 def test_fixed_size_on_every_point_equals_equation_10(monkeypatch):
-    monkeypatch.setattr(lssvm, "_BLOCK_VALUES", 1000)
+    monkeypatch.setattr(solver, "_BLOCK_VALUES", 1000)
     points, targets = springs(90)
     penalties, widths = np.full(4, 50.0), np.full(4, 0.5)
     solved = solve_fixed_size(points, targets, points, penalties, 0.5)
@@ -106,8 +106,8 @@ def test_fixed_size_on_every_point_equals_equation_10(monkeypatch):
 def test_fixed_size_is_close_to_exact(monkeypatch):
     (inputs, targets), test = springs(600), springs(200, 1)
     exact = fit_lssvm(inputs, targets, penalty=1e4, sigma_squared=20)
-    monkeypatch.setattr(lssvm_tuning, "MOST_EXACT", 500)
-    monkeypatch.setattr(lssvm_tuning, "FIXED_SIZE", 200)
+    monkeypatch.setattr(tuning, "MOST_EXACT", 500)
+    monkeypatch.setattr(tuning, "FIXED_SIZE", 200)
     fixed = fit_lssvm(inputs, targets, penalty=1e4, sigma_squared=20)
     assert len(fixed.support) == 200
     np.testing.assert_allclose(fixed.predict(test[0]), exact.predict(test[0]), atol=1e-4)

@@ -6,9 +6,9 @@ import pytest
 
 import spanwatch
 from spanwatch.examples.building import building_record
-from spanwatch.examples.faults import with_fault
 from spanwatch.examples.static import footbridge, simulate_test
-from spanwatch.io.text_record import write_csv
+from spanwatch.io.text.writer import write_csv
+from spanwatch.simulation.sensor_faults import with_fault
 
 NAMES = ("<script>alert(1)</script>", "</script>", "=1+1", "<b>bold</b>", "<img src=//x onerror=alert(1)>", "a & b")
 

@@ -40,8 +40,8 @@ def test_a_shear_buildings_frequencies_follow_the_closed_form():
 
 def test_a_ring_with_hinged_ends_weighs_what_it_should():
     assembly = Assembly(tunnel_ring())
-    slide = np.array([direction == "ux" for _, direction in assembly.freedoms.labels], dtype=float)
-    length = sum(beam.length for beam in assembly.freedoms.beams.values())
+    slide = np.array([direction == "ux" for _, direction in assembly.dofs.labels], dtype=float)
+    length = sum(beam.length for beam in assembly.dofs.beams.values())
     assert slide @ mass_matrix(assembly) @ slide == pytest.approx(2500 * 0.3 * length)
 
 

@@ -19,7 +19,7 @@ def altered(record, where, value):
 
 
 @pytest.mark.parametrize("seconds", [15, 60, 600])
-def test_sound_records_of_any_length_are_healthy(baseline, seconds):
+def test_undamaged_records_of_any_length_are_healthy(baseline, seconds):
     found = [assess(baseline, building_record(seconds=seconds, seed=seed)) for seed in range(8)]
     assert [(each.verdict, each.locations) for each in found] == [("healthy", ())] * 8
 
@@ -39,8 +39,8 @@ def test_score_and_severity_rise_with_the_loss(baseline):
 
 
 @pytest.mark.parametrize("names", [["floor4"], ["floor3", "floor4"]])
-def test_one_or_two_sensors_work(sound_records, names):
-    few = learn_baseline([record.select(names) for record in sound_records])
+def test_one_or_two_sensors_work(undamaged_records, names):
+    few = learn_baseline([record.select(names) for record in undamaged_records])
     assert assess(few, building_record(seed=1)).verdict == "healthy"
     found = assess(few, building_record({4: 0.3}, seed=1))
     assert found.verdict == "damaged"
@@ -60,9 +60,9 @@ def test_gain_offset_and_channel_order_change_nothing(baseline):
     assert assess(baseline, other).score == pytest.approx(assess(baseline, record).score, rel=1e-5)
 
 
-def test_gains_that_differ_between_baseline_records_change_nothing(sound_records, baseline):
+def test_gains_that_differ_between_baseline_records_change_nothing(undamaged_records, baseline):
     gains = np.random.default_rng(0).uniform(0.1, 10, size=(12, 6))
-    mixed = learn_baseline([replace(r, samples=r.samples * g) for r, g in zip(sound_records, gains, strict=True)])
+    mixed = learn_baseline([replace(r, samples=r.samples * g) for r, g in zip(undamaged_records, gains, strict=True)])
     record = building_record({3: 0.2}, seed=3)
     assert assess(mixed, record).score == pytest.approx(assess(baseline, record).score, rel=1e-5)
 
@@ -75,16 +75,16 @@ def test_noisier_sensors_and_another_load_spectrum_are_not_damage(baseline):
         assert assess(baseline, replace(record, samples=samples)).verdict == "healthy"
 
 
-def test_a_layout_replaces_the_order_of_columns(sound_records):
-    names = sound_records[0].names
-    shuffled = [record.select([names[i] for i in (3, 0, 5, 1, 4, 2)]) for record in sound_records]
+def test_a_layout_replaces_the_order_of_columns(undamaged_records):
+    names = undamaged_records[0].names
+    shuffled = [record.select([names[i] for i in (3, 0, 5, 1, 4, 2)]) for record in undamaged_records]
     found = assess(learn_baseline(shuffled, pairs=pairwise(names)), building_record({5: 0.2}))
     assert found.locations[0].between == ("floor4", "floor5")
     assert list(found.fuzzy.dsf) == list(pairwise(names))
 
 
-def test_the_fuzzy_method_decides_by_r_and_places_by_dsf(sound_records):
-    fuzzy = learn_baseline(sound_records, method="fuzzy")
+def test_the_fuzzy_method_decides_by_r_and_places_by_dsf(undamaged_records):
+    fuzzy = learn_baseline(undamaged_records, method="fuzzy")
     for losses, verdict in (({}, "healthy"), ({4: 0.6}, "damaged")):
         found = assess(fuzzy, building_record(losses, seed=5))
         inside = all(s.limits[0] <= r <= s.limits[1] for s in found.fuzzy.sensors.values() for r in s.r)
@@ -188,14 +188,14 @@ def test_a_renamed_channel_is_refused_unless_the_others_are_asked_for(baseline):
     assert (found.verdict, found.notes[-1]) == ("healthy", "Left out on request: floor1.")
 
 
-def test_a_channel_that_is_always_constant_is_left_out_of_the_baseline(sound_records):
-    learned = learn_baseline([altered(record, np.s_[:, 2], 1.0) for record in sound_records])
+def test_a_channel_that_is_always_constant_is_left_out_of_the_baseline(undamaged_records):
+    learned = learn_baseline([altered(record, np.s_[:, 2], 1.0) for record in undamaged_records])
     assert ("floor2", "floor4") in learned.layout.named_pairs
     assert "floor3" in learned.notes[0]
 
 
-def test_a_spoiled_baseline_record_is_left_out_by_name(sound_records):
-    learned = learn_baseline([*sound_records[1:], altered(sound_records[0], np.s_[:, 2], 1.0)])
+def test_a_spoiled_baseline_record_is_left_out_by_name(undamaged_records):
+    learned = learn_baseline([*undamaged_records[1:], altered(undamaged_records[0], np.s_[:, 2], 1.0)])
     assert learned.healthy.records == 11
     assert "record 1000" in learned.notes[0]
     assert "floor3" in learned.notes[0]
@@ -204,18 +204,18 @@ def test_a_spoiled_baseline_record_is_left_out_by_name(sound_records):
 @pytest.mark.parametrize(
     ("records", "options", "cause"),
     [
-        (lambda sound: [], {}, "no record"),
-        (lambda sound: sound[0].rows(0, 20), {}, "longer records"),
-        (lambda sound: sound[0].rows(0, 100), {}, "too little usable data"),
-        (lambda sound: [*sound, sound[3]], {}, "repeats samples"),
-        (lambda sound: [sound[0], replace(sound[1], rate=50)], {}, "50 Hz"),
-        (lambda sound: [sound[0], sound[1].select(["floor1"])], {}, "floor2.* is missing"),
-        (lambda sound: altered(sound[0], np.s_[:], 1.0), {}, "constant"),
-        (lambda sound: sound, {"false_alarm_rate": 5}, "false-alarm rate"),
-        (lambda sound: sound, {"window": 0}, "window"),
-        (lambda sound: sound, {"order": 0}, "order"),
+        (lambda undamaged: [], {}, "no record"),
+        (lambda undamaged: undamaged[0].rows(0, 20), {}, "longer records"),
+        (lambda undamaged: undamaged[0].rows(0, 100), {}, "too little usable data"),
+        (lambda undamaged: [*undamaged, undamaged[3]], {}, "repeats samples"),
+        (lambda undamaged: [undamaged[0], replace(undamaged[1], rate=50)], {}, "50 Hz"),
+        (lambda undamaged: [undamaged[0], undamaged[1].select(["floor1"])], {}, "floor2.* is missing"),
+        (lambda undamaged: altered(undamaged[0], np.s_[:], 1.0), {}, "constant"),
+        (lambda undamaged: undamaged, {"false_alarm_rate": 5}, "false-alarm rate"),
+        (lambda undamaged: undamaged, {"window": 0}, "window"),
+        (lambda undamaged: undamaged, {"order": 0}, "order"),
     ],
 )
-def test_a_baseline_that_cannot_be_learned_is_refused(sound_records, records, options, cause):
+def test_a_baseline_that_cannot_be_learned_is_refused(undamaged_records, records, options, cause):
     with pytest.raises(SpanwatchError, match=cause):
-        learn_baseline(records(sound_records), **options)
+        learn_baseline(records(undamaged_records), **options)

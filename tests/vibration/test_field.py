@@ -8,8 +8,8 @@ import pytest
 from spanwatch import Record, Simulator, SpanwatchError, assess, learn_baseline, load_baseline, save_baseline
 from spanwatch.examples.building import building, building_record
 from spanwatch.examples.cable_stayed import D1, D2, cable_stayed_bridge
-from spanwatch.examples.faults import with_fault
 from spanwatch.examples.tunnel import JOINT, tunnel_ring
+from spanwatch.simulation.sensor_faults import with_fault
 
 TOWER = building(8)
 TEMPERATURES = np.random.default_rng(0).uniform(-5, 35, 30)
@@ -76,12 +76,15 @@ def test_an_unseen_temperature_is_inconclusive(thermometered):
 def test_a_thermometer_shows_an_even_loss_that_weather_would_hide(weathered, thermometered, tmp_path):
     save_baseline(thermometered, tmp_path / "baseline")
     loaded, cold = load_baseline(tmp_path / "baseline"), {"temperature": 0.0}
-    sound, softened = outdoors(4, temperature=0), outdoors(4, dict.fromkeys(TOWER.members, 0.04), temperature=0)
-    assert [assess(loaded, record, conditions=cold).verdict for record in (sound, softened)] == ["healthy", "damaged"]
+    undamaged, softened = outdoors(4, temperature=0), outdoors(4, dict.fromkeys(TOWER.members, 0.04), temperature=0)
+    assert [assess(loaded, record, conditions=cold).verdict for record in (undamaged, softened)] == [
+        "healthy",
+        "damaged",
+    ]
     assert assess(weathered, softened).verdict == "healthy"
-    assert "No temperature was given" in assess(loaded, sound).notes[-1]
+    assert "No temperature was given" in assess(loaded, undamaged).notes[-1]
     with pytest.raises(SpanwatchError, match="no temperature"):
-        assess(loaded, sound, conditions={"temperature": np.nan})
+        assess(loaded, undamaged, conditions={"temperature": np.nan})
 
 
 def test_damaged_records_in_the_baseline_are_left_out_by_name(year):
@@ -136,9 +139,9 @@ def test_a_gain_that_changes_within_the_record_is_not_damage(baseline, floor, fa
 
 
 def test_quiet_between_hammer_blows_does_not_decide():
-    sound, loose = (Simulator(tunnel_ring(), damage, case="hammer") for damage in ({}, {JOINT: 0.2}))
-    baseline = learn_baseline(sound.record(12, 1000, load="hammer", seed=seed) for seed in range(8))
-    for state, verdict in ((sound, "healthy"), (loose, "damaged")):
+    undamaged, loose = (Simulator(tunnel_ring(), damage, case="hammer") for damage in ({}, {JOINT: 0.2}))
+    baseline = learn_baseline(undamaged.record(12, 1000, load="hammer", seed=seed) for seed in range(8))
+    for state, verdict in ((undamaged, "healthy"), (loose, "damaged")):
         blows = state.record(12, 1000, load="hammer", seed=20)
         quiet = np.random.default_rng(0).normal(size=(60_000, 4)) * blows.samples.std(axis=0) / 20
         found = assess(baseline, blows)
@@ -149,19 +152,19 @@ def test_quiet_between_hammer_blows_does_not_decide():
 
 def test_the_bridge_shows_a_twentieth_lost_at_both_of_the_papers_places():
     bridge = cable_stayed_bridge()
-    sound = Simulator(bridge, case="midspan")
-    baseline = learn_baseline(sound.record(50, seed=seed) for seed in range(20))
-    assert assess(baseline, sound.record(50, seed=20)).verdict == "healthy"
+    undamaged = Simulator(bridge, case="midspan")
+    baseline = learn_baseline(undamaged.record(50, seed=seed) for seed in range(20))
+    assert assess(baseline, undamaged.record(50, seed=20)).verdict == "healthy"
     for member, pair in ((D1, ("P8", "P9")), (D2, ("P14", "P15"))):
         found = assess(baseline, Simulator(bridge, {member: 0.05}, case="midspan").record(50, seed=21))
         assert (found.verdict, found.locations[0].between) == ("damaged", pair)
 
 
 def test_frost_beyond_a_baseline_that_knows_weather_is_not_damage():
-    sound, rng = Simulator(building(6)), np.random.default_rng(0)
+    undamaged, rng = Simulator(building(6)), np.random.default_rng(0)
     weathers = ({"temperature": rng.uniform(0, 30), "snr": rng.uniform(20, 32)} for _ in range(20))
-    baseline = learn_baseline(sound.record(seed=seed, **weather) for seed, weather in enumerate(weathers))
-    verdicts = [assess(baseline, sound.record(temperature=-5 - step, seed=50 + step)).verdict for step in range(20)]
+    baseline = learn_baseline(undamaged.record(seed=seed, **weather) for seed, weather in enumerate(weathers))
+    verdicts = [assess(baseline, undamaged.record(temperature=-5 - step, seed=50 + step)).verdict for step in range(20)]
     assert "inconclusive" in verdicts
     assert verdicts.count("damaged") <= 1
 
@@ -172,15 +175,15 @@ def test_frost_beyond_a_baseline_that_knows_weather_is_not_damage():
 )
 def test_a_load_far_from_the_baselines_is_not_damage(amplitude, loss, verdict):
     """The sensors' noise stays as it is, and so counts for more or less."""
-    sound, state = (Simulator(cable_stayed_bridge(), damage, case="midspan") for damage in ({}, {D1: loss}))
-    baseline = learn_baseline(sound.record(50, seed=seed) for seed in range(12))
+    undamaged, state = (Simulator(cable_stayed_bridge(), damage, case="midspan") for damage in ({}, {D1: loss}))
+    baseline = learn_baseline(undamaged.record(50, seed=seed) for seed in range(12))
     record = state.record(50, amplitude=amplitude, snr=26 + 20 * np.log10(amplitude), seed=50)
     assert assess(baseline, record).verdict == verdict
 
 
-def test_a_baseline_that_changes_midway_says_so(sound_records, baseline):
+def test_a_baseline_that_changes_midway_says_so(undamaged_records, baseline):
     later = [building_record({3: 0.3}, seed=100 + seed) for seed in range(10)]
-    assert "most between floor2 and floor3" in " ".join(learn_baseline([*sound_records, *later]).notes)
+    assert "most between floor2 and floor3" in " ".join(learn_baseline([*undamaged_records, *later]).notes)
     assert "differs from the start" not in " ".join(baseline.notes)
 
 

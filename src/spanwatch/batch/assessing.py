@@ -10,11 +10,11 @@ from spanwatch.errors import SpanwatchError
 from spanwatch.io.files import PathLike
 from spanwatch.io.records import RecordFile
 from spanwatch.vibration.assessment import assess
-from spanwatch.vibration.baseline import Baseline
-from spanwatch.vibration.findings import Assessment
+from spanwatch.vibration.baseline.baseline import Baseline
+from spanwatch.vibration.results import Assessment
 
 if TYPE_CHECKING:
-    from spanwatch.io.conditions_file import ConditionsTable
+    from spanwatch.io.tables.conditions import ConditionsTable
 
 
 def assess_files(

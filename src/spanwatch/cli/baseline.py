@@ -59,7 +59,7 @@ def baseline(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Learn how the sound structure vibrates. Give its records in order of time."""
+    """Learn how the undamaged structure vibrates. Give its records in order of time."""
     with stopping_on_bad_input(output, as_json), progress("Learning"):
         check_output(output, [*files, layout, conditions])
         pairs = None if layout is None else spanwatch.read_layout(layout)
@@ -98,7 +98,7 @@ def baseline(
             ["AR models", f"order {summary['order']}, windows of {summary['window']} samples"],
             ["Method", method],
             ["Threshold", f"{summary['threshold']:.1f}, for a false-alarm rate of {false_alarm_rate:g} per record"],
-            ["Held out", f"{summary['held_out_alarms']} of {summary['held_out']} sound stretches raise an alarm"],
+            ["Held out", f"{summary['held_out_alarms']} of {summary['held_out']} undamaged blocks raise an alarm"],
         ],
     )
     say_notes(learned.notes)

@@ -11,13 +11,13 @@ import typer
 from spanwatch.cli.options import Json, Seed
 from spanwatch.cli.output import BAD_INPUT, progress, say, say_json, say_table, stopping_on_bad_input
 
-_SOUND_RECORDS = 10
+_UNDAMAGED_RECORDS = 10
 _NEW_RECORDS: dict[str, dict[int, float]] = {"a": {}, "b": {4: 0.15}, "c": {4: 0.3}, "d": {2: 0.2}}
 _LOAD_TESTS: dict[str, dict[str, float]] = {"spring": {}, "autumn": {"deck1": 0.25, "brace2": 0.35}}
 _OWN_FILES = """
 For your own vibration records (add --rate HZ if they have no time column):
-  spanwatch inspect sound1.csv
-  spanwatch baseline sound*.csv -o site.baseline
+  spanwatch inspect undamaged1.csv
+  spanwatch baseline undamaged*.csv -o site.baseline
   spanwatch assess site.baseline today.csv
 For your own load test (start from footbridge.toml):
   spanwatch loadtest train model.toml -o site.estimator
@@ -48,15 +48,15 @@ class _Demo:
 
     def vibration(self) -> None:
         from spanwatch.examples.building import building_record
-        from spanwatch.io.text_record import write_csv
+        from spanwatch.io.text.writer import write_csv
 
         self.tell("\nVibration of a six-storey building in the wind")
-        sound = [self._folder / f"simulated_sound_{number + 1:02}.csv" for number in range(_SOUND_RECORDS)]
+        undamaged = [self._folder / f"simulated_sound_{number + 1:02}.csv" for number in range(_UNDAMAGED_RECORDS)]
         new = {self._folder / f"simulated_new_{label}.csv": losses for label, losses in _NEW_RECORDS.items()}
-        for index, path in enumerate([*sound, *new]):
+        for index, path in enumerate([*undamaged, *new]):
             write_csv(building_record(new.get(path), seed=self._seed + index), path)
         baseline = self._folder / "simulated.baseline"
-        self.tell(self._run("baseline", "-o", baseline, files=("simulated_sound_*.csv", sound)))
+        self.tell(self._run("baseline", "-o", baseline, files=("simulated_sound_*.csv", undamaged)))
         lines = self._run(
             "assess", "--json", *self._report("vibration"), baseline, files=("simulated_new_*.csv", list(new))
         )
@@ -69,7 +69,7 @@ class _Demo:
     def load_test(self) -> None:
         from spanwatch.examples.static import footbridge, model_text, simulate_test
         from spanwatch.io.files import written_whole
-        from spanwatch.io.readings_file import write_readings
+        from spanwatch.io.tables.readings import write_readings
 
         self.tell("\nLoad tests of a truss footbridge")
         model, estimator = self._folder / "footbridge.toml", self._folder / "simulated.estimator"

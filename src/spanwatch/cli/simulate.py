@@ -48,9 +48,9 @@ def simulate(
 
     import numpy as np
 
-    from spanwatch.examples.faults import with_fault
-    from spanwatch.io.rows import write_rows
-    from spanwatch.io.text_record import write_csv
+    from spanwatch.io.tables.writer import write_rows
+    from spanwatch.io.text.writer import write_csv
+    from spanwatch.simulation.sensor_faults import with_fault
 
     paths = [output / f"{name}_{number + 1:0{max(3, len(str(records)))}}.csv" for number in range(records)]
     with stopping_on_bad_input(model, as_json), progress("Simulating", records) as advance:
@@ -61,7 +61,7 @@ def simulate(
         structure = _structure(model)
         with concerning(model):
             simulator = spanwatch.Simulator(structure, losses(damage), case=case)
-        # With the name in the seed, sound and damaged records never share a load by accident.
+        # With the name in the seed, undamaged and damaged records never share a load by accident.
         rng = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
         rows: list[list[str | float]] = [["file", "temperature"]]
         for path in paths:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from spanwatch.examples.simulation import Simulator
 from spanwatch.record import Record
+from spanwatch.simulation.simulator import Simulator
 from spanwatch.structure.model import Structure
 
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, by_case_and_gauge
 

@@ -7,16 +7,16 @@ from itertools import combinations, count
 import numpy as np
 
 from spanwatch.examples.cable_stayed import D1, D2, cable_stayed_bridge
-from spanwatch.examples.simulation import Simulator
 from spanwatch.examples.static import BEAM, BRIDGE, FRAME
 from spanwatch.examples.tunnel import JOINT, LOOSENING, tunnel_ring
 from spanwatch.loadtest.paper import PaperEstimator
 from spanwatch.numerics.ar import fit_ar
 from spanwatch.numerics.cmeans import fuzzy_cmeans
 from spanwatch.record import Floats, Record
+from spanwatch.simulation.simulator import Simulator
 from spanwatch.vibration.assessment import assess
-from spanwatch.vibration.indices import dsf, membership_ratio
-from spanwatch.vibration.learning import learn_baseline
+from spanwatch.vibration.baseline.learning import learn_baseline
+from spanwatch.vibration.fuzzy.indices import dsf, membership_ratio
 
 TRIALS = 10
 _LOSSES = (0.1, 0.2, 0.3, 0.4)
@@ -52,8 +52,8 @@ class Comparison:
 def bridge_study(seed: int = 0) -> Iterator[Comparison]:
     """The paper's rules with its settings and limits. A finding reproduces if most trials show it."""
     structure, seeds = cable_stayed_bridge(), count(10_000 * seed)
-    sound = Simulator(structure, case="midspan")
-    baseline = learn_baseline(sound.record(50, seed=next(seeds)) for _ in range(20))
+    undamaged = Simulator(structure, case="midspan")
+    baseline = learn_baseline(undamaged.record(50, seed=next(seeds)) for _ in range(20))
     for member, point in ((D1, 8), (D2, 14)):
         for step, loss in enumerate(_LOSSES):
             damaged, where = (
@@ -63,7 +63,7 @@ def bridge_study(seed: int = 0) -> Iterator[Comparison]:
             for snr, (table, limits, published) in _BRIDGE_TABLES.items():
                 for force in ("replayed", "fresh") if member == D1 or snr is None else ():
                     trials = [
-                        _two_records(sound, damaged, snr, next(seeds), force == "replayed") for _ in range(TRIALS)
+                        _two_records(undamaged, damaged, snr, next(seeds), force == "replayed") for _ in range(TRIALS)
                     ]
                     ratios, features = map(
                         np.array, zip(*(_indices(*records, 10, 500) for records in trials), strict=True)
@@ -83,30 +83,30 @@ def bridge_study(seed: int = 0) -> Iterator[Comparison]:
                 "Bridge, fresh force, 26 dB: Spanwatch's default",
                 where,
                 "",
-                f"found and placed in {placed}/{TRIALS}",
+                f"found and localised in {placed}/{TRIALS}",
                 None,
             )
 
 
 def tunnel_study(seed: int = 0) -> Iterator[Comparison]:
     structure, seeds = tunnel_ring(), count(10_000 * seed)
-    sound, pairs = Simulator(structure, case="hammer"), np.array(list(combinations(range(4), 2)))
+    undamaged, pairs = Simulator(structure, case="hammer"), np.array(list(combinations(range(4), 2)))
     across = (pairs < 2).sum(axis=1) == 1  # The first two sensors are on one side of the joint.
 
     def hits(state: Simulator) -> Record:
         return state.record(20, 1000, load="hammer", seed=next(seeds))
 
-    baseline = learn_baseline(hits(sound) for _ in range(10))
-    sound_passes: bool | None = None
+    baseline = learn_baseline(hits(undamaged) for _ in range(10))
+    undamaged_passes: bool | None = None
     for loss, published in zip((0.0, *LOOSENING), _TUNNEL_R, strict=True):
         state, case = Simulator(structure, {JOINT: loss}, case="hammer"), f"joint {loss:.0%} looser"
         records = [hits(state) for _ in range(TRIALS)]
         ratios, features = map(
-            np.array, zip(*(_indices(hits(sound), each, 35, 2000, pairs) for each in records), strict=True)
+            np.array, zip(*(_indices(hits(undamaged), each, 35, 2000, pairs) for each in records), strict=True)
         )
         row = _detection("Tunnel: r at MP1 (Table 2)", case, ratios[:, 1], _TUNNEL_LIMITS, published)
-        sound_passes = sound_passes if loss else row.reproduces  # An alarm that is always on detects nothing.
-        yield replace(row, reproduces=row.reproduces and sound_passes)
+        undamaged_passes = undamaged_passes if loss else row.reproduces  # An alarm that is always on detects nothing.
+        yield replace(row, reproduces=row.reproduces and undamaged_passes)
         if loss:
             apart = int(np.sum(features[:, across].min(axis=1) > features[:, ~across].max(axis=1)))
             yield Comparison(
@@ -133,11 +133,11 @@ def static_study(seed: int = 0) -> Iterator[Comparison]:
 
 
 def _two_records(
-    sound: Simulator, damaged: Simulator, snr: float | None, seed: int, replayed: bool
+    undamaged: Simulator, damaged: Simulator, snr: float | None, seed: int, replayed: bool
 ) -> tuple[Record, Record]:
     load_seed = seed if replayed else None
     return (
-        sound.record(50, snr=snr, seed=seed, load_seed=load_seed),
+        undamaged.record(50, snr=snr, seed=seed, load_seed=load_seed),
         damaged.record(50, snr=snr, seed=seed + 2**40, load_seed=load_seed),
     )
 

@@ -61,7 +61,7 @@ class Sliced:
 
 
 def is_long(length: int, width: int) -> bool:
-    """Whether to read it a stretch at a time."""
+    """Whether to read it a block at a time."""
     return length >= 2 * piece_length(width) and length * width > 1 << 22
 
 

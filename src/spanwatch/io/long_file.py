@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from spanwatch.errors import concerning
-from spanwatch.io.rates import RATE_NOTE, RateOptions
+from spanwatch.io.time.sampling_rate import RATE_NOTE, RateOptions
 from spanwatch.io.to_record import REVERSED
 from spanwatch.record import Record
 
@@ -15,7 +15,7 @@ _SAMPLED_ROWS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class LongFile:
-    """Each stretch is read as if it were a file of its own, with the rate of the first."""
+    """Each block is read as if it were a file of its own, with the rate of the first."""
 
     source: str
     length: int
@@ -47,7 +47,7 @@ class LongFile:
         began = head.start and head.start + timedelta(seconds=offset)
         return replace(record, source=self.source, start=began, offset=offset, notes=notes)
 
-    def reads_in_stretches(self) -> bool:
+    def reads_in_blocks(self) -> bool:
         """Not if its rows stand newest first, hold one sensor each, or have channels on different clocks."""
         return REVERSED not in self._head.notes and self._head.length > 0.9 * min(self.length, _SAMPLED_ROWS)
 

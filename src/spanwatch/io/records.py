@@ -7,14 +7,14 @@ from typing import Any
 
 from spanwatch.errors import concerning
 from spanwatch.io.cleaning import without_marks
+from spanwatch.io.column_names import weather_channels
 from spanwatch.io.contents import Found
 from spanwatch.io.files import PathLike, is_path, source_name
 from spanwatch.io.formats import read_any, sliced_if_long
-from spanwatch.io.joining import join
 from spanwatch.io.long_file import LongFile
-from spanwatch.io.rates import RateOptions, settled_rate
+from spanwatch.io.time.joining import join
+from spanwatch.io.time.sampling_rate import RateOptions, settled_rate
 from spanwatch.io.to_record import assembled
-from spanwatch.io.vocabulary import weather_channels
 from spanwatch.record import Record, absent
 
 
@@ -73,7 +73,7 @@ class RecordFile:
             return _chosen(record, self.channels)
 
     def open(self) -> Record | LongFile:
-        """As `read`, but a long file stays on the disk, and is read a stretch at a time."""
+        """As `read`, but a long file stays on the disk, and is read a block at a time."""
         with concerning(self.source):
             alone = len(self.paths) == 1 and is_path(self.paths[0])
             if alone and (sliced := sliced_if_long(self.folder / self.paths[0], self.part)):
@@ -81,7 +81,7 @@ class RecordFile:
                 def rows(start: int, stop: int, options: RateOptions) -> Record:
                     return _chosen(_record(sliced.rows(start, stop), options), self.channels)
 
-                if (long := LongFile(self.source, sliced.length, rows, self._options)).reads_in_stretches():
+                if (long := LongFile(self.source, sliced.length, rows, self._options)).reads_in_blocks():
                     return long
         return self.read()
 
@@ -99,8 +99,8 @@ def _record(found: Found, options: RateOptions) -> Record:
 
 
 def _frame(frame: Any) -> Found:
-    from spanwatch.io.columns import frame_contents  # Polars is slow to import.
-    from spanwatch.io.frames import as_polars
+    from spanwatch.frames import as_polars
+    from spanwatch.io.text.columns import frame_contents  # Polars is slow to import.
 
     return frame_contents(as_polars(frame))
 

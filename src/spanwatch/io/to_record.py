@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from spanwatch.errors import FileError, listing
-from spanwatch.io.axes import find_axes
 from spanwatch.io.cleaning import with_sparse_as_slow, without_marks
 from spanwatch.io.contents import Axis, Contents
-from spanwatch.io.joining import join
-from spanwatch.io.rates import RateOptions, settled_rate
-from spanwatch.io.timing import Timing, timing
+from spanwatch.io.time.gaps_and_jitter import Timing, timing
+from spanwatch.io.time.joining import join
+from spanwatch.io.time.sampling_rate import RateOptions, settled_rate
+from spanwatch.io.time.time_columns import find_axes
 from spanwatch.numerics.resampling import interpolated
 from spanwatch.record import Floats, Integers, Record, default_name, same_rate
 

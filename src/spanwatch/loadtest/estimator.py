@@ -9,25 +9,25 @@ import numpy as np
 import scipy.linalg
 
 from spanwatch.errors import RecordError
-from spanwatch.loadtest.calibration import Calibration
-from spanwatch.loadtest.findings import Estimate, MemberLoss
-from spanwatch.loadtest.linear import Linearised, measure_determinacy
-from spanwatch.loadtest.model_response import ModelResponse
-from spanwatch.loadtest.prior import Prior
+from spanwatch.loadtest.checks.reference import updated_by_reference
+from spanwatch.loadtest.checks.unit_and_sign_errors import find_reading_error, find_scale
+from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.forward.response import Response
+from spanwatch.loadtest.forward.scenarios import ScenarioTable
+from spanwatch.loadtest.forward.table_response import TableResponse
 from spanwatch.loadtest.readings import Readings, to_vectors
-from spanwatch.loadtest.reference import checked_calibration
-from spanwatch.loadtest.refinement import Refiner, explained
-from spanwatch.loadtest.response import Response
-from spanwatch.loadtest.scenarios import ScenarioTable
-from spanwatch.loadtest.slips import find_scale, find_slip
-from spanwatch.loadtest.table_response import TableResponse
+from spanwatch.loadtest.results import Estimate, MemberLoss
 from spanwatch.loadtest.verdict import conclude
-from spanwatch.loadtest.visibility import Visibility
-from spanwatch.numerics.lssvm import LSSVM
+from spanwatch.numerics.lssvm.solver import LSSVM
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Uncertainty
 from spanwatch.structure.statics import by_case_and_gauge
+from spanwatch.updating.identifiability import Identifiability
+from spanwatch.updating.linearise import Linearised, measure_determinacy
+from spanwatch.updating.model_updating import UpdatedModel
+from spanwatch.updating.posterior import PosteriorSolver, explained
+from spanwatch.updating.prior import Prior
 
 SCENARIOS = 2000
 _RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
@@ -43,7 +43,7 @@ class Estimator:
     projection: Floats  # readings × features: the patterns that damage moves most, against their noise
     lssvm: LSSVM
     seed: int
-    reference: Calibration | None = None
+    reference: UpdatedModel | None = None
 
     @classmethod
     def train(cls, structure: Structure, *, prior: Prior | None = None, seed: int = 0) -> Self:
@@ -68,20 +68,20 @@ class Estimator:
 
     @classmethod
     def _train(cls, response: Response, prior: Prior, seed: int) -> Self:
-        from spanwatch.numerics.lssvm_tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
+        from spanwatch.numerics.lssvm.tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
 
         rng = np.random.default_rng(seed)
-        sound, tangent = Linearised.sound(response), response.sound
-        patterns, strengths, _ = np.linalg.svd(sound.effects, full_matrices=False)
+        undamaged, tangent = Linearised.undamaged(response), response.undamaged
+        patterns, strengths, _ = np.linalg.svd(undamaged.effects, full_matrices=False)
         kept = patterns[:, : max(1, int(np.sum(strengths > 1)))]
-        projection = scipy.linalg.solve_triangular(sound.lower.T, kept)
+        projection = scipy.linalg.solve_triangular(undamaged.lower.T, kept)
 
         losses = prior.draw(SCENARIOS, len(response.suspects), rng)
         readings = response.scenarios(losses)
         model_errors = response.uncertainty.stiffness * rng.standard_normal((SCENARIOS, response.incidence.shape[1]))
         readings = response.with_noise(readings + model_errors @ tangent.sensitivity.T, rng)
         lssvm = fit_lssvm((readings - tangent.readings) @ projection, losses, seed=seed)
-        return cls(response, prior, measure_determinacy(response, sound), projection, lssvm, seed)
+        return cls(response, prior, measure_determinacy(response, undamaged), projection, lssvm, seed)
 
     @property
     def structure(self) -> Structure | None:
@@ -90,9 +90,9 @@ class Estimator:
 
     def summary(self) -> dict[str, Any]:
         """What `loadtest train --json` prints."""
-        visibility = self._visibility(self._sound.fitted)
+        identifiability = self._identifiability(self._undamaged.fitted)
         about = {"method": "refined", "suspects": self.response.suspects, "scenarios": SCENARIOS}
-        return {**about, **vars(visibility), "warnings": self.response.caveats()}
+        return {**about, **vars(identifiability), "warnings": self.response.caveats()}
 
     def calibrated(self, reference: Iterable[Readings]) -> Self:
         """The estimator that measures loss from the state in which these tests were made."""
@@ -100,11 +100,11 @@ class Estimator:
         if not len(tests):
             raise RecordError("the reference has no test. Give the readings of at least one.")
         measured, noise = tests.swapaxes(0, 1)
-        return replace(self, reference=checked_calibration(self.response.noisier(np.fmax.reduce(noise)), measured))
+        return replace(self, reference=updated_by_reference(self.response.noisier(np.fmax.reduce(noise)), measured))
 
     def first_guess(self, measured: Floats) -> Floats:
         """The LS-SVM's losses. A reading not taken counts as unchanged here, and is left out afterwards."""
-        features = np.nan_to_num(measured - self._sound.fitted) @ self.projection
+        features = np.nan_to_num(measured - self._undamaged.fitted) @ self.projection
         guess: Floats = np.clip(self.lssvm.predict(features[None])[0], 0, 0.9)
         return guess
 
@@ -120,40 +120,40 @@ class Estimator:
 
         def cost(corrected: Floats) -> float | None:
             found = self._fit(corrected)
-            return self._refiner.cost(found) if explained(found) else None
+            return self._solver.cost(found) if explained(found) else None
 
         fit = self._fit(measured)
         fit = fit if explained(fit) and fit.losses.max() < 0.5 else self._with_rupture(fit, measured)
-        as_read = self._refiner.cost(fit) if explained(fit) else np.inf
-        slip = find_slip(self.response, measured, as_read, cost)
+        as_read = self._solver.cost(fit) if explained(fit) else np.inf
+        mistake = find_reading_error(self.response, measured, as_read, cost)
         # Once a reference has fixed the model, a large and even softening is damage until shown otherwise.
         largest_scale = _LARGEST_LOAD_ERROR if self.reference and explained(fit) else np.inf
-        scale = None if slip else find_scale(self._sound, measured, as_read, cost, largest_scale)
+        scale = None if mistake else find_scale(self._undamaged, measured, as_read, cost, largest_scale)
         # A common factor is only a rival to widespread damage. If that fits too, it is what the losses show.
-        undone = slip or (None if explained(fit) else scale)
+        undone = mistake or (None if explained(fit) else scale)
         if undone:
             measured = measured / undone.factors
             fit = self._fit(measured)
-        posterior, visibility = self._refiner.posterior(fit), self._visibility(measured)
+        posterior, identifiability = self._solver.posterior(fit), self._identifiability(measured)
         rows = posterior.losses.tolist(), map(tuple, posterior.intervals.tolist()), posterior.probabilities.tolist()
         members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
         verdict, reason = conclude(
             self.response,
             measured,
             fit,
-            slip or scale,
+            mistake or scale,
             bool(undone),
             members,
             posterior.any_damage,
-            visibility,
+            identifiability,
             bool(self.reference),
         )
         return Estimate(
             test=test,
             verdict=verdict,
             members=members,
-            indistinguishable=visibility.indistinguishable,
-            unobservable=visibility.unobservable,
+            indistinguishable=identifiability.indistinguishable,
+            unobservable=identifiability.unobservable,
             reason=" ".join([reason, *self.response.caveats(fit.losses)]),
             readings_used=len(fit.residual),
             measured=by_case_and_gauge(self.response.cases, self.response.gauges, taken),
@@ -162,37 +162,35 @@ class Estimator:
 
     def _fit(self, measured: Floats) -> Linearised:
         guess = self.first_guess(measured)
-        fit = self._refiner.search(guess * (guess > _LEAST_GUESS), measured)
+        fit = self._solver.search(guess * (guess > _LEAST_GUESS), measured)
         if explained(fit) or not (guess > _LEAST_GUESS).any():
             return fit
-        return min(fit, self._refiner.search(np.zeros_like(guess), measured), key=self._refiner.cost)
+        return min(fit, self._solver.search(np.zeros_like(guess), measured), key=self._solver.cost)
 
     def _with_rupture(self, fit: Linearised, measured: Floats) -> Linearised:
         """A broken member changes the load paths too much for a search that starts from slight damage."""
         losses, readings = self._ruptures
-        tolerance = np.hypot(measured, readings) + self.response.noise(self.response.sound, self._sound.fitted)
+        tolerance = np.hypot(measured, readings) + self.response.noise(self.response.undamaged, self._undamaged.fitted)
         nearest = np.argsort(np.nansum(((measured - readings) / tolerance) ** 2, axis=1))[:_RUPTURES_TRIED]
-        return min(fit, *(self._refiner.search(losses[index], measured) for index in nearest), key=self._refiner.cost)
+        return min(fit, *(self._solver.search(losses[index], measured) for index in nearest), key=self._solver.cost)
 
     @cached_property
     def _ruptures(self) -> tuple[Floats, Floats]:
         losses = np.kron(np.array(_RUPTURES)[:, None], np.eye(len(self.determinacy)))
         return losses, self.response.scenarios(losses)
 
-    def _visibility(self, measured: Floats) -> Visibility:
-        sound = self._sound
+    def _identifiability(self, measured: Floats) -> Identifiability:
+        undamaged = self._undamaged
         if np.isnan(measured).any():
-            sound = self._refiner.linearise(sound.losses, np.where(np.isnan(measured), np.nan, sound.fitted))
-        return Visibility.of(sound.effects, self.determinacy, self.response.suspects)
+            undamaged = self._solver.linearise(undamaged.losses, np.where(np.isnan(measured), np.nan, undamaged.fitted))
+        return Identifiability.of(undamaged.effects, self.determinacy, self.response.suspects)
 
     @cached_property
-    def _refiner(self) -> Refiner:
-        calibration = self.reference or Calibration.stated(self.response)
-        return Refiner(self.response, calibration, self.determinacy, self.prior, self.seed)
+    def _solver(self) -> PosteriorSolver:
+        updated = self.reference or UpdatedModel.stated(self.response)
+        return PosteriorSolver(self.response, updated, self.determinacy, self.prior, self.seed)
 
     @cached_property
-    def _sound(self) -> Linearised:
-        none, calibration = np.zeros(len(self.determinacy)), self._refiner.calibration
-        return self._refiner.linearise(
-            none, self.response.at(none, calibration.log_stiffness).readings + calibration.offset
-        )
+    def _undamaged(self) -> Linearised:
+        none, updated = np.zeros(len(self.determinacy)), self._solver.updated
+        return self._solver.linearise(none, self.response.at(none, updated.log_stiffness).readings + updated.offset)

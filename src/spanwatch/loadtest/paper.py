@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from spanwatch.errors import RecordError, SettingError, listing
-from spanwatch.loadtest.findings import Estimate, MemberLoss, Verdict
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.readings import Readings, to_vectors
-from spanwatch.loadtest.refinement import TAIL
-from spanwatch.numerics.lssvm import LSSVM
+from spanwatch.loadtest.results import Estimate, MemberLoss, Verdict
+from spanwatch.numerics.lssvm.solver import LSSVM
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import by_case_and_gauge
+from spanwatch.updating.posterior import TAIL
 
 LEVELS = (0.0, 0.1, 0.2)
 MOST_SAMPLES = 50_000
@@ -75,7 +75,7 @@ class PaperEstimator:
     @classmethod
     def train(cls, structure: Structure, *, share: float | None = None, noise: float = 0.0, seed: int = 0) -> Self:
         """`noise` is β of Eq. 16, for the training and test readings. The paper trains with none."""
-        from spanwatch.numerics.lssvm_tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
+        from spanwatch.numerics.lssvm.tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
 
         response, levels, rng = ModelResponse(structure), grid_levels(structure), np.random.default_rng(seed)
         total, share = math.prod(map(len, levels)), structure.grid.share if share is None else share

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spanwatch.errors import RecordError, suggestion
-from spanwatch.loadtest.response import Response
+from spanwatch.loadtest.forward.response import Response
 from spanwatch.record import Floats, name_key
 
 # By case and gauge, or a cases × gauges array in the model's order. NaN or None is a reading not taken.

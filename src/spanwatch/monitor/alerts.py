@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spanwatch.errors import SettingError
-from spanwatch.monitor.alert_log import Alert, AlertLog
+from spanwatch.monitor.storage.alert_log import Alert, AlertLog
 
 _FIRST_WAIT, _LONGEST_WAIT = 60.0, 900.0  # seconds between tries
 _ANSWER_SECONDS = 30.0  # Apprise gives up after 4, though a slow service has the alert by then.

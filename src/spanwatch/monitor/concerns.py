@@ -8,7 +8,7 @@ from typing import Self
 from spanwatch.monitor.alarm import WRONG_CLOCK
 from spanwatch.monitor.dates import to_the_minute
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Latest, Store, reason_of
+from spanwatch.monitor.storage.store import Latest, Store, reason_of
 
 ALARM, FURTHER = "damage alarm", "further damage"
 SILENCE, OUT_OF_DATE, NO_INBOX = OF_THE_FEED = "data has stopped", "records are out of date", "the inbox cannot be read"

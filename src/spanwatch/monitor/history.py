@@ -5,11 +5,11 @@ from itertools import chain
 
 from spanwatch.errors import FileError
 from spanwatch.io.files import PathLike
-from spanwatch.io.rows import write_rows
-from spanwatch.monitor.database import opened_database
+from spanwatch.io.tables.writer import write_rows
 from spanwatch.monitor.episode import place_of
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Line, Store, reason_of
+from spanwatch.monitor.storage.database import opened_database
+from spanwatch.monitor.storage.store import Line, Store, reason_of
 
 COLUMNS = ("time", "file", "verdict", "score", "threshold", "severity", "place", "faulty_sensors", "alarm", "reason")
 

@@ -10,17 +10,19 @@ from spanwatch.io.files import sha256
 from spanwatch.monitor.dates import Span, as_date
 from spanwatch.monitor.episode import Episode
 from spanwatch.monitor.inbox import Arrival, Inbox
-from spanwatch.monitor.judge import Judge
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Line, Source, Store
+from spanwatch.monitor.storage.store import Line, Source, Store
+from spanwatch.monitor.worker import Worker
 
 _FIRST_WAIT, _LONGEST_WAIT = 2.0, 6 * 3600.0  # seconds between the tries at one file
 _SECONDS_FOR_FAILURES = 5.0  # in one round of tries
 
 
 class Intake:
-    def __init__(self, site: Site, store: Store, inbox: Inbox, judge: Judge, on_notice: Callable[[str], None]) -> None:
-        self._site, self._store, self._inbox, self._judge, self._on_notice = site, store, inbox, judge, on_notice
+    def __init__(
+        self, site: Site, store: Store, inbox: Inbox, worker: Worker, on_notice: Callable[[str], None]
+    ) -> None:
+        self._site, self._store, self._inbox, self._worker, self._on_notice = site, store, inbox, worker, on_notice
         self._failed: dict[str, tuple[float, float]] = {}  # since the start: when each is due again, and its wait
 
     def retries(self) -> Iterator[Arrival]:
@@ -41,7 +43,7 @@ class Intake:
 
     def take(self, arrival: Arrival) -> tuple[Line | None, Episode | None]:
         """Store the record, within the caller's transaction. Return its line if that is news, and what `put` does."""
-        store, judge, earlier = self._store, self._judge.ready(), self._store.source(arrival.name)
+        store, worker, earlier = self._store, self._worker.ready(), self._store.source(arrival.name)
         source = Source(arrival.name, arrival.signature, arrival.status.st_size, "")
         unchanged = grown = earlier is not None and earlier.signature == source.signature
         try:
@@ -56,10 +58,10 @@ class Intake:
         else:
             if self._is_known(source, earlier):
                 return None, None
-            found = self._judge.assess(arrival)
+            found = self._worker.assess(arrival)
         if arrival.has_changed():  # The inbox will find it again.
             return None, None
-        line = found["line"] | {"file": arrival.name, "method": judge["method"]}
+        line = found["line"] | {"file": arrival.name, "method": worker["method"]}
         if "error" in line:
             source = replace(source, failures=1 + (earlier.failures if earlier and unchanged else 0))
             self._failed.setdefault(source.file, (time.monotonic() + _FIRST_WAIT, _FIRST_WAIT))
@@ -71,7 +73,7 @@ class Intake:
         if earlier and not _supersedes(source, earlier, grown):
             store.retire(source.file)
         years = self._site.years_between_false_alarms
-        return line, store.put(source, self._span(arrival, found), time.time(), judge["baseline"], line, years)
+        return line, store.put(source, self._span(arrival, found), time.time(), worker["baseline"], line, years)
 
     def _is_known(self, source: Source, earlier: Source | None) -> bool:
         """Whether the history has this content already. It then notes the file as touched, renamed or a repeat."""

@@ -10,16 +10,16 @@ import filelock
 
 from spanwatch.errors import FileError, SpanwatchError, concerning
 from spanwatch.io.files import remove_drafts
-from spanwatch.monitor.alert_log import AlertLog
 from spanwatch.monitor.alerts import Alerts
 from spanwatch.monitor.concerns import ALARM, Concerns
-from spanwatch.monitor.database import Database, opened_database
 from spanwatch.monitor.dates import as_date
 from spanwatch.monitor.inbox import Arrival, Inbox
 from spanwatch.monitor.intake import Intake
-from spanwatch.monitor.judge import Judge
 from spanwatch.monitor.site import Site
-from spanwatch.monitor.store import Line, Store
+from spanwatch.monitor.storage.alert_log import AlertLog
+from spanwatch.monitor.storage.database import Database, opened_database
+from spanwatch.monitor.storage.store import Line, Store
+from spanwatch.monitor.worker import Worker
 from spanwatch.report.status import Status, check_status_page, status_page
 
 _LATEST_SHOWN, _EARLIER_SHOWN, _ARRIVALS_SHOWN, _ALERTS_SHOWN = 150, 150, 8, 50
@@ -46,9 +46,9 @@ def monitoring(
                 stack.enter_context(filelock.FileLock(f"{site.store.resolve()}.lock").acquire(blocking=False))
             except filelock.Timeout:
                 raise FileError("another monitor is using this history. Stop it, or leave it to run.") from None
-        judge = stack.enter_context(closing(Judge(site)))
+        worker = stack.enter_context(closing(Worker(site)))
         remove_drafts(site.page)
-        yield Monitor(site, stack.enter_context(opened_database(site.store)), judge, on_record, on_notice)
+        yield Monitor(site, stack.enter_context(opened_database(site.store)), worker, on_record, on_notice)
 
 
 class Monitor:
@@ -56,18 +56,18 @@ class Monitor:
         self,
         site: Site,
         database: Database,
-        judge: Judge,
+        worker: Worker,
         on_record: Callable[[Line], None],
         on_notice: Callable[[str], None],
     ) -> None:
-        self._site, self._database, self._judge, self._on_record = site, database, judge, on_record
+        self._site, self._database, self._worker, self._on_record = site, database, worker, on_record
         self._store, self._log = Store(database), AlertLog(database)
         self._on_notice, self._noticed = on_notice, dict[str, float]()
         self._inbox = Inbox(site, self._store.signature)
         self._inbox.look()  # A file that grows meanwhile shows that it is still being written.
-        self._intake = Intake(site, self._store, self._inbox, judge, self._notice)
+        self._intake = Intake(site, self._store, self._inbox, worker, self._notice)
         self._alerts = Alerts(site.alerts_variable, site.name, self._log)
-        self._baseline = judge.ready()["baseline"]
+        self._baseline = worker.ready()["baseline"]
         self._inbox_seen, self._page_due, self._page_life = -float("inf"), 0.0, float("inf")
         self.page_written = False
 
@@ -130,7 +130,7 @@ class Monitor:
         news = False
         for arrival in arrivals:
             with self._database.transaction:  # A record, the alarm after it and its alert: all or none.
-                self._baseline = self._judge.ready()["baseline"]
+                self._baseline = self._worker.ready()["baseline"]
                 line, episode = self._intake.take(arrival)
                 if not line:
                     continue

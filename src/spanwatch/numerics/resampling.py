@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from spanwatch.errors import RecordError
+from spanwatch.numerics.runs import true_runs
 from spanwatch.record import Floats, Record, checked_rate, same_rate
 
 _ATTENUATION = 80  # dB
@@ -44,7 +45,7 @@ def interpolated(times: Floats, samples: Floats, wanted: Floats) -> Floats:
 
     result = np.full((len(wanted), samples.shape[1]), np.nan, order="F")
     for values, column in zip(samples.T, result.T, strict=True):
-        for start, stop in _runs(values, shortest=2):
+        for start, stop in true_runs(np.isfinite(values), shortest=2).tolist():
             inside = slice(np.searchsorted(wanted, times[start]), np.searchsorted(wanted, times[stop - 1], "right"))
             column[inside] = CubicSpline(times[start:stop], values[start:stop], bc_type="natural")(wanted[inside])
     return result
@@ -55,17 +56,11 @@ def _simple_ratio(ratio: float) -> tuple[int, int]:
     return next(f for f in fractions if abs(f / ratio - 1) < _RATIO_ERROR).as_integer_ratio()
 
 
-def _runs(values: Floats, shortest: float) -> list[list[int]]:
-    """The start and stop of each stretch without a gap."""
-    runs = np.flatnonzero(np.diff(np.isfinite(values), prepend=False, append=False)).reshape(-1, 2)
-    return list(runs[runs[:, 1] - runs[:, 0] >= shortest].tolist())
-
-
 def _decimated(values: Floats, up: int, down: int, taps: Floats) -> Floats:
     from scipy.signal import resample_poly
 
     result = np.full(-(-len(values) * up // down), np.nan)
-    for start, stop in _runs(values, _SHORTEST_RUN * down / up):
+    for start, stop in true_runs(np.isfinite(values), _SHORTEST_RUN * down / up).tolist():
         # Padding back to a multiple of `down` keeps every run, of every channel, on one grid of times.
         lead, level = start % down, np.median(values[start:stop])
         run = np.pad(values[start:stop] - np.float64(level), (lead, 0), mode="reflect")

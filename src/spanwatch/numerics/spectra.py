@@ -17,7 +17,7 @@ _BLOCKS_IN_A_RUN = 12  # Each run has its own sums. So the result does not depen
 
 
 def cross_spectra(samples: Floats, pairs: Integers, segment: int, weights: Floats) -> Spectra:
-    """Σ weight Xa* Xb over half-overlapping segments, as pairs × frequencies. Sums of stretches add up.
+    """Σ weight Xa* Xb over half-overlapping segments, as pairs × frequencies. Sums of blocks add up.
 
     X is the Fourier transform of a detrended segment under a Hann taper, from 0 to half the rate.
     A segment of weight zero may hold a gap.

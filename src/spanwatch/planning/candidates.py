@@ -86,9 +86,9 @@ def _gauges(structure: Structure) -> Iterator[tuple[str, Gauge]]:
 
 def _readable(assembly: Assembly) -> list[tuple[str, Direction]]:
     """The directions in which nodes move, but for joints that turn freely."""
-    idle = {assembly.freedoms.labels[index] for index in assembly.idle.indices}
+    idle = {assembly.dofs.labels[index] for index in assembly.idle.indices}
     held = {(node, direction) for node, directions in assembly.structure.supports.items() for direction in directions}
-    return [label for label in dict.fromkeys(assembly.freedoms.labels) if label not in idle and label not in held]
+    return [label for label in dict.fromkeys(assembly.dofs.labels) if label not in idle and label not in held]
 
 
 def _members(structure: Structure) -> Collection[str]:

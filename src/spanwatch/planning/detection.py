@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtri
 
-from spanwatch.loadtest.linear import Linearised, measure_determinacy, to_amplitude
-from spanwatch.loadtest.model_response import ModelResponse
-from spanwatch.loadtest.prior import Prior
-from spanwatch.loadtest.sampler import log_slab, slab_table
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.verdict import SURE
-from spanwatch.loadtest.visibility import Visibility
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
+from spanwatch.updating.identifiability import Identifiability
+from spanwatch.updating.linearise import Linearised, measure_determinacy, to_amplitude
+from spanwatch.updating.prior import Prior
+from spanwatch.updating.sampler import log_slab, slab_table
 
 POWER = 0.9  # A loss is detectable if this share of tests would be called damaged.
 _LOSSES = np.geomspace(1e-4, 0.95, 400)
@@ -23,16 +23,16 @@ _LOSSES = np.geomspace(1e-4, 0.95, 400)
 class Coverage:
     structure: Structure
     detectable: dict[str, float | None]  # the smallest loss in each suspect alone; None if not even 95% is
-    visibility: Visibility
+    identifiability: Identifiability
 
     @classmethod
     def of(cls, structure: Structure) -> Self:
         response = ModelResponse(structure)
-        sound = Linearised.sound(response)
-        determinacy = measure_determinacy(response, sound)
-        losses = _smallest_losses(np.linalg.norm(sound.effects, axis=0), determinacy)
-        visibility = Visibility.of(sound.effects, determinacy, response.suspects)
-        return cls(structure, dict(zip(response.suspects, losses, strict=True)), visibility)
+        undamaged = Linearised.undamaged(response)
+        determinacy = measure_determinacy(response, undamaged)
+        losses = _smallest_losses(np.linalg.norm(undamaged.effects, axis=0), determinacy)
+        identifiability = Identifiability.of(undamaged.effects, determinacy, response.suspects)
+        return cls(structure, dict(zip(response.suspects, losses, strict=True)), identifiability)
 
     @property
     def summary(self) -> str:
@@ -43,7 +43,7 @@ class Coverage:
             return f"{seen}."
         return (
             f"{seen}, half of them from a loss of {np.median(losses):.1%} and all from {max(losses):.0%}. "
-            f"They show {self.visibility.directions} independent patterns of damage."
+            f"They show {self.identifiability.directions} independent patterns of damage."
         )
 
     def worded(self, name: str) -> str:
@@ -55,7 +55,7 @@ class Coverage:
             "gauges": {name: gauge.model_dump(exclude_defaults=True) for name, gauge in self.structure.gauges.items()},
             "cases": list(self.structure.load_cases),
             "detectable": self.detectable,
-            **vars(self.visibility),
+            **vars(self.identifiability),
         }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spanwatch.errors import ModelError, SettingError, listing
-from spanwatch.loadtest.model_response import ModelResponse
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.planning.candidates import with_candidates
 from spanwatch.planning.detection import Coverage
 from spanwatch.planning.resolution import assumed_resolutions, with_resolutions
@@ -92,12 +92,12 @@ def candidate_effects(response: ModelResponse) -> Floats:
             f"{gauges} gauges and {cases} load cases are too many candidates for a model of this size. List fewer "
             "`nodes` or `measures` under [candidates], or take longer steps in a crossing."
         )
-    sound = response.sound
-    noise = response.noise(sound, sound.readings)
+    undamaged = response.undamaged
+    noise = response.noise(undamaged, undamaged.readings)
     by_unknown = (
-        sound.sensitivity @ (LOSS_SPREAD * response.incidence.T),
-        stated.stiffness * sound.sensitivity[:, ~response.incidence.any(axis=0)],
-        stated.load * sound.readings[:, None] * np.eye(cases).repeat(gauges, axis=0),
+        undamaged.sensitivity @ (LOSS_SPREAD * response.incidence.T),
+        stated.stiffness * undamaged.sensitivity[:, ~response.incidence.any(axis=0)],
+        stated.load * undamaged.readings[:, None] * np.eye(cases).repeat(gauges, axis=0),
     )
     effects = np.hstack(by_unknown)
     effects /= noise[:, None]

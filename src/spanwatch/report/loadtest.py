@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from spanwatch.io.files import PathLike
 from spanwatch.loadtest.estimator import Estimator
-from spanwatch.loadtest.findings import Estimate
+from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.paper import PaperEstimator
-from spanwatch.loadtest.response import Response
+from spanwatch.loadtest.results import Estimate
 from spanwatch.report.page import MOST_IN_DETAIL, URGENCY, Chart, fingerprints, write_page
 from spanwatch.report.structure_drawing import structure_drawing
 from spanwatch.report.style import BLUE, CATEGORIES, GREY, INK, RED, bars, dots, figure, line, text

@@ -8,8 +8,8 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 
 from spanwatch.report.page import Chart
 from spanwatch.report.style import BLUE, GREY, INK, RED, Trace, dots, figure, line, text
-from spanwatch.vibration.findings import Assessment
 from spanwatch.vibration.layout import Layout
+from spanwatch.vibration.results import Assessment
 
 _PER_ROW = 7  # A longer chain winds back, so that it fits a phone.
 

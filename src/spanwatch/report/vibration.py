@@ -22,8 +22,8 @@ from spanwatch.report.style import (
     pair_labels,
     text,
 )
-from spanwatch.vibration.baseline import Baseline
-from spanwatch.vibration.findings import Assessment
+from spanwatch.vibration.baseline.baseline import Baseline
+from spanwatch.vibration.results import Assessment
 
 
 def vibration_report(
@@ -151,7 +151,7 @@ def _timeline(found: Assessment) -> Chart:
     ]
     traces[1]["marker"]["color"] = [RED if each.verdict == "damaged" else BLUE for each in found.stretches]
     axis = "Time" if found.stretches[0].time else "Time since the start (min)"
-    caption = "Each stretch, at its start. The threshold is raised for their number."
+    caption = "Each block, at its start. The threshold is raised for their number."
     return Chart("Score over time", caption, figure(traces, axis, "Score (standard deviations)"), wide=True)
 
 

@@ -12,21 +12,19 @@ from spanwatch.errors import ModelError
 from spanwatch.numerics.spectra import Spectra
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.freedoms import Rows
+from spanwatch.structure.dofs import Rows
 
-MOST_FREEDOMS = 6000
+MOST_DOFS = 6000
 _STATIC_ABOVE = 3.0  # times the sampling rate. Such a mode follows the load to within 3%, even at half the rate.
 
 
 def mass_matrix(assembly: Assembly) -> Floats:
     """The members' consistent mass, and the masses at nodes."""
-    structure, freedoms = assembly.structure, assembly.freedoms
+    structure, dofs = assembly.structure, assembly.dofs
     points, weights = np.polynomial.legendre.leggauss(4)  # Exact for products of cubic shapes.
-    blocks: list[Rows] = [
-        (np.sqrt(mass) * np.eye(3, 6), freedoms.of_node(node)) for node, mass in structure.masses.items()
-    ]
+    blocks: list[Rows] = [(np.sqrt(mass) * np.eye(3, 6), dofs.of_node(node)) for node, mass in structure.masses.items()]
     for name, member in structure.members.items():
-        beam, section = freedoms.beams[name], structure.sections[member.section]
+        beam, section = dofs.beams[name], structure.sections[member.section]
         density = structure.materials[member.material].density
         if density is None:
             raise ModelError(f"materials.{member.material}: dynamics needs its `density`. Add it.")
@@ -34,25 +32,25 @@ def mass_matrix(assembly: Assembly) -> Floats:
         for fraction, weight in zip((points + 1) / 2, weights / 2, strict=True):
             twist = (1 - fraction) * np.eye(12)[3] + fraction * np.eye(12)[9]
             rows = np.vstack([np.sqrt(section.A) * beam.shapes(fraction), np.sqrt(polar) * twist])
-            blocks.append(freedoms.of_member(name, np.sqrt(density * beam.length * weight) * rows))
-    roots = freedoms.matrix(blocks)
+            blocks.append(dofs.of_member(name, np.sqrt(density * beam.length * weight) * rows))
+    roots = dofs.matrix(blocks)
     mass: Floats = (roots.T @ roots).toarray()
     return mass
 
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """Lowest first, and of unit stiffness. That also serves freedoms with no mass, whose period is zero."""
+    """Lowest first, and of unit stiffness. That also serves dofs with no mass, whose period is zero."""
 
     periods: Floats  # in seconds
-    shapes: Floats  # freedoms × modes
+    shapes: Floats  # dofs × modes
 
     @classmethod
     def of(cls, assembly: Assembly, factors: Floats | None = None) -> Self:
-        if len(assembly.freedoms) > MOST_FREEDOMS:
+        if len(assembly.dofs) > MOST_DOFS:
             raise ModelError(
-                f"the model has {len(assembly.freedoms)} degrees of freedom, and the limit for dynamics is "
-                f"{MOST_FREEDOMS}. Use fewer members."
+                f"the model has {len(assembly.dofs)} degrees of freedom, and the limit for dynamics is "
+                f"{MOST_DOFS}. Use fewer members."
             )
         inverse_squares, shapes = scipy.linalg.eigh(mass_matrix(assembly), assembly.stiffness(factors).toarray())
         return cls(2 * np.pi * np.sqrt(np.maximum(inverse_squares[::-1], 0)), shapes[:, ::-1])
@@ -64,7 +62,7 @@ class Modes:
     def accelerations(
         self, gauges: scipy.sparse.csr_array, patterns: Floats, histories: Floats, rate: float, damping: float
     ) -> Floats:
-        """samples × gauges, for the load patterns (freedoms × n) times their histories (n × samples).
+        """samples × gauges, for the load patterns (dofs × n) times their histories (n × samples).
 
         Each mode's exact transfer function multiplies the load's spectrum, so nothing aliases and there is no
         time step. The load is taken to repeat: end it with enough quiet, or discard the start.

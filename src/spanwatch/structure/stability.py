@@ -7,17 +7,17 @@ import scipy.sparse.linalg
 
 from spanwatch.errors import ModelError
 from spanwatch.record import Floats
-from spanwatch.structure.freedoms import HELD, Freedoms, Rows
+from spanwatch.structure.dofs import HELD, DegreesOfFreedom, Rows
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import ENDS
 
 MOST_SPINS = 2048
 _SHIFT = 1e-14
-_LEAST_ENERGY = 1e-15  # of a unit motion, with every freedom scaled to unit stiffness
+_LEAST_ENERGY = 1e-15  # of a unit motion, with every DOF scaled to unit stiffness
 
 
 def idle_rotations(
-    structure: Structure, freedoms: Freedoms, modes: scipy.sparse.csr_array
+    structure: Structure, dofs: DegreesOfFreedom, modes: scipy.sparse.csr_array
 ) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
     """Rows that span the joint rotations which strain nothing, and as many sparse rows that hold them.
 
@@ -30,7 +30,7 @@ def idle_rotations(
         for node, end in zip(member.nodes, ENDS, strict=True)
         if not member.released(end)
     }
-    loose = np.array([freedoms.of_node(node)[3:] for node in structure.nodes if node not in rigid], dtype=int)
+    loose = np.array([dofs.of_node(node)[3:] for node in structure.nodes if node not in rigid], dtype=int)
     loose = loose.reshape(-1, 3)
     stiffness = scipy.sparse.csr_array(modes.T @ modes)
     alone: list[Rows] = []
@@ -40,14 +40,14 @@ def idle_rotations(
     # In space a hinge still passes torsion on, so joints may also be free to turn together.
     turns = loose[loose != HELD]
     turns = turns[stiffness.diagonal()[turns] > 0]
-    rows = scipy.sparse.vstack([modes, freedoms.matrix(alone)], format="csr")[:, turns]
+    rows = scipy.sparse.vstack([modes, dofs.matrix(alone)], format="csr")[:, turns]
     sizes = np.sqrt((rows**2).sum(axis=0))
     spins = _strainless(rows @ scipy.sparse.diags_array(1 / sizes)) if len(turns) else np.empty((0, 0))
     holds: list[Rows] = []
     if len(spins):
         pivots = scipy.linalg.qr(spins, mode="r", pivoting=True)[1]
         holds = [(sizes[[pivot], None], turns[[pivot]]) for pivot in pivots[: len(spins)]]
-    return freedoms.matrix([*alone, (spins / sizes * sizes.max(initial=0), turns)]), freedoms.matrix([*alone, *holds])
+    return dofs.matrix([*alone, (spins / sizes * sizes.max(initial=0), turns)]), dofs.matrix([*alone, *holds])
 
 
 def _strainless(scaled: scipy.sparse.csr_array) -> Floats:
@@ -72,9 +72,9 @@ def _shifted_factor(scaled: scipy.sparse.csr_array) -> "scipy.sparse.linalg.Supe
     return scipy.sparse.linalg.splu((scaled.T @ scaled + _SHIFT * scipy.sparse.eye_array(scaled.shape[1])).tocsc())
 
 
-def check_stable(modes: scipy.sparse.csr_array, freedoms: Freedoms) -> None:
+def check_stable(modes: scipy.sparse.csr_array, dofs: DegreesOfFreedom) -> None:
     """Refuse a structure that can move without strain. Inverse iteration finds its softest motion."""
-    if not len(freedoms):
+    if not len(dofs):
         raise ModelError("supports: every node is held in every direction, so nothing can move. Free some.")
     diagonal = (modes**2).sum(axis=0)
     if not np.isfinite(diagonal).all():
@@ -88,8 +88,8 @@ def check_stable(modes: scipy.sparse.csr_array, freedoms: Freedoms) -> None:
         motion /= np.linalg.norm(motion)
     if np.sum((scaled @ motion) ** 2) < _LEAST_ENERGY:
         # A translation tells the user more than a rotation, if there is one.
-        slides = np.array([direction[0] == "u" for _, direction in freedoms.labels]) & (np.abs(motion) > 1e-4)
-        node, direction = freedoms.labels[np.abs(motion * scale * slides if slides.any() else motion).argmax()]
+        slides = np.array([direction[0] == "u" for _, direction in dofs.labels]) & (np.abs(motion) > 1e-4)
+        node, direction = dofs.labels[np.abs(motion * scale * slides if slides.any() else motion).argmax()]
         raise ModelError(
             f"the structure is a mechanism: node {node} moves in {direction} without straining anything. "
             "Add a support or a member there, or remove a hinge."

@@ -9,14 +9,14 @@ from spanwatch.errors import RecordError, concerning, listing
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.record import Floats, Record, absent, positions
 from spanwatch.recording import Recording
-from spanwatch.vibration import timeline
-from spanwatch.vibration.baseline import Baseline
+from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import Conditions, as_values, with_conditions_apart
-from spanwatch.vibration.examination import Examination
-from spanwatch.vibration.features import Features
-from spanwatch.vibration.findings import Assessment
-from spanwatch.vibration.matching import matched
-from spanwatch.vibration.pooling import Pool
+from spanwatch.vibration.decision import Decision
+from spanwatch.vibration.long_records import timeline
+from spanwatch.vibration.long_records.pooling import BlockSum
+from spanwatch.vibration.preprocessing.features import Features
+from spanwatch.vibration.preprocessing.matching import matched
+from spanwatch.vibration.results import Assessment
 
 
 def assess(
@@ -30,7 +30,7 @@ def assess(
 
     The record's channels are matched by name. With `channels`, only those sensors are needed and judged.
     `conditions` are the record's values of those that the baseline was learned with, unless its own
-    slow channels give them. A long record is judged stretch by stretch.
+    slow channels give them. A long record is judged block by block.
     """
     if not isinstance(record, Recording):
         raise RecordError("give a record: spanwatch.read(path), or spanwatch.Record(samples, rate) for an array.")
@@ -41,30 +41,30 @@ def assess(
         if len(spans) == 1:
             found = _judged(baseline, record.rows(0), unasked, conditions)[0]
         else:
-            found = _by_stretches(baseline, record, spans, unasked, conditions)
+            found = _by_blocks(baseline, record, spans, unasked, conditions)
     return replace(found, file=record.source)
 
 
-def _by_stretches(
+def _by_blocks(
     baseline: Baseline,
     recording: Recording,
     spans: list[tuple[int, int]],
     unasked: set[int],
     conditions: Conditions | None,
 ) -> Assessment:
-    """Half the false-alarm rate goes to the stretches, and half to their sum."""
+    """Half the false-alarm rate goes to the blocks, and half to their sum."""
     stated = conditions is not None and bool(baseline.condition_names)
     # One temperature for a whole day says little of its hours. It holds only for their sum.
     each = (baseline.unconditioned if stated else baseline).sharing_false_alarms(2 * len(spans))
 
-    def judge(span: tuple[int, int]) -> tuple[timeline.JudgedStretch, Features | None, dict[int, str]]:
+    def judge(span: tuple[int, int]) -> tuple[timeline.JudgedBlock, Features | None, dict[int, str]]:
         record = recording.rows(*span)
-        found, examination = _judged(each, record, unasked, None if stated else conditions)
-        start, level = record.offset - recording.offset, examination.features.level if examination.features else None
-        part = timeline.JudgedStretch(found, start, start + record.duration + sum(record.pauses), record.start, level)
-        return part, None if found.score is None else examination.features, examination.faults
+        found, decision = _judged(each, record, unasked, None if stated else conditions)
+        start, level = record.offset - recording.offset, decision.features.level if decision.features else None
+        part = timeline.JudgedBlock(found, start, start + record.duration + sum(record.pauses), record.start, level)
+        return part, None if found.score is None else decision.features, decision.faults
 
-    parts, pool, whole = [], Pool(len(spans)), None
+    parts, pool, whole = [], BlockSum(len(spans)), None
     for part, features, faults in threaded_map(judge, spans):
         parts.append(part)
         if features:
@@ -74,13 +74,13 @@ def _by_stretches(
         if stated:
             features = replace(features, conditions=as_values(conditions or {}, baseline.condition_names))
         covering = baseline if len(features.conditions) else baseline.unconditioned
-        whole = Examination(covering.sharing_false_alarms(2), unasked).judge_sum(features, faults)
+        whole = Decision(covering.sharing_false_alarms(2), unasked).judge_sum(features, faults)
     return timeline.combined(parts, whole, baseline)
 
 
 def _judged(
     baseline: Baseline, record: Record, unasked: set[int], conditions: Conditions | None
-) -> tuple[Assessment, Examination]:
+) -> tuple[Assessment, Decision]:
     record = with_conditions_apart(record, absent(baseline.condition_names, baseline.names))
     samples, notes = _matched(baseline, record, unasked)
     if baseline.condition_names and conditions is None and not absent(baseline.condition_names, record.conditions):
@@ -90,9 +90,9 @@ def _judged(
         baseline = baseline.unconditioned
     elif conditions and not baseline.condition_names:
         notes.append("The baseline was learned without conditions, so the record's were not used.")
-    examination = Examination(baseline, unasked)
-    found = examination.judge(samples, as_values(conditions or {}, baseline.condition_names))
-    return replace(found, notes=tuple(notes)), examination
+    decision = Decision(baseline, unasked)
+    found = decision.judge(samples, as_values(conditions or {}, baseline.condition_names))
+    return replace(found, notes=tuple(notes)), decision
 
 
 def _matched(baseline: Baseline, record: Record, unasked: set[int]) -> tuple[Floats, list[str]]:

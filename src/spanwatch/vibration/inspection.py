@@ -8,10 +8,12 @@ import numpy as np
 
 from spanwatch.errors import concerning
 from spanwatch.numerics.threads import threaded_map
+from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record
 from spanwatch.recording import Recording, piece_rows
+from spanwatch.vibration.sensor_faults.clipping import clipped_shares
 
-_CLIPPED = 0.005  # of the samples
+_STEP = 256  # samples, about as in `assess`
 _TILE = 512
 _MOST_NOTES = 20
 _LEVELS = 50  # A signal with fewer is a switch or a coarse count, which sits at its ends by nature.
@@ -95,7 +97,7 @@ def _followed_by(first: Inspection, second: Inspection, between: list[Gap]) -> I
 
 
 def _merged(pair: tuple[ChannelSummary, ChannelSummary], lengths: tuple[int, int]) -> ChannelSummary:
-    """A fault in either stretch counts."""
+    """A fault in either block counts."""
     first, second = pair
     both = replace(first, missing=first.missing + second.missing, fault=first.fault or second.fault)
     known = [
@@ -122,16 +124,16 @@ def _summary(name: str, unit: str, rate: float, values: Floats) -> ChannelSummar
     missing = len(values) - len(present)
     if not len(present):
         return ChannelSummary(name, unit, rate, None, None, missing, "gaps")
+    fault = "gaps" if missing > len(present) else _fault(values, present)
     peak = float(np.abs(present[[0, -1]]).max()) or 1.0
     present /= peak  # So that no square overflows.
-    fault = "gaps" if missing > len(present) else _fault(present)
     return ChannelSummary(name, unit, rate, peak * float(present.mean()), peak * float(present.std()), missing, fault)
 
 
-def _fault(values: Floats) -> str | None:
-    """Of sorted values. Clipping piles samples up at an end of the range, far above the levels next to it."""
-    counts = np.diff(np.flatnonzero(values[1:] != values[:-1]), prepend=-1, append=len(values) - 1)
-    if len(counts) < _LEVELS:
-        return "dead" if len(counts) == 1 else None
-    piled = (end[0] > max(_CLIPPED * len(values), 10 * end[1:10].max()) for end in (counts, counts[::-1]))
-    return "clipped" if any(piled) else None
+def _fault(values: Floats, ordered: Floats) -> str | None:
+    """`ordered` holds the finite values, sorted."""
+    if (levels := 1 + np.count_nonzero(ordered[1:] != ordered[:-1])) < _LEVELS:
+        return "dead" if levels == 1 else None
+    steps = Windows(min(_STEP, len(values) // 8), overlap=0).cut(values[None])
+    with np.errstate(over="ignore", invalid="ignore"):
+        return "clipped" if clipped_shares(steps, steps.max(axis=2), steps.min(axis=2))[0] else None

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from spanwatch.errors import RecordError, check_range
 from spanwatch.record import Floats, Record, as_samples
 from spanwatch.vibration.assessment import assess
-from spanwatch.vibration.baseline import Baseline
+from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import Conditions
-from spanwatch.vibration.findings import Assessment
+from spanwatch.vibration.results import Assessment
 
 
 class Stream:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.freedoms import HELD
+from spanwatch.structure.dofs import HELD
 from spanwatch.structure.statics import StaticState
 
 
@@ -13,9 +13,9 @@ def solve():
     def displacements(structure):
         assembly = Assembly(structure)
         solved = StaticState(assembly, np.ones(len(structure.elements))).displacements
-        freedoms = {node: assembly.freedoms.of_node(node) for node in structure.nodes}
+        dofs = {node: assembly.dofs.of_node(node) for node in structure.nodes}
         return {
-            case: {node: np.where(at == HELD, 0, solved[at, column]) for node, at in freedoms.items()}
+            case: {node: np.where(at == HELD, 0, solved[at, column]) for node, at in dofs.items()}
             for column, case in enumerate(structure.cases)
         }
 

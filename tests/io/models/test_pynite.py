@@ -9,10 +9,10 @@ import pytest
 from Pynite import FEModel3D
 
 from spanwatch.errors import ModelError
-from spanwatch.io.model_file import read_model, write_model
 from spanwatch.io.models.pynite import from_pynite
+from spanwatch.io.models.toml_file import read_model, write_model
 
-FREEDOMS = ("DX", "DY", "DZ", "RX", "RY", "RZ")
+DOFS = ("DX", "DY", "DZ", "RX", "RY", "RZ")
 FORCES, MOMENTS = ["Fx", "Fy", "Fz", "FX", "FY", "FZ"], ["Mx", "My", "Mz", "MX", "MY", "MZ"]
 RELEASES = ["", "", "Rzi", "Ryj", "Ryi Rzi", "Rxj", "Rxi Ryi Rzi Ryj Rzj", "Dxi", "Dyj", "Dzi Rzj"]
 
@@ -57,8 +57,8 @@ def random_frame(seed):
         )
     model.def_support("a", *[True] * 6)
     model.def_support("b", *(rng.random(6) < 0.5).tolist())
-    model.def_support_spring("c", rng.choice(FREEDOMS), 4e6)
-    model.def_node_disp("d", rng.choice(FREEDOMS), 0)
+    model.def_support_spring("c", rng.choice(DOFS), 4e6)
+    model.def_node_disp("d", rng.choice(DOFS), 0)
     model.add_spring("tie", "e", "f", 2e6)
     model.add_member_self_weight("FY", -1, "D")
     for kind in ("FX", "FY", "FZ", "MX", "MY", "MZ"):
@@ -73,7 +73,7 @@ def mismatch(model, solved):
     model.analyze_linear(check_stability=False)
     worst = 0
     for combo in model.load_combos:
-        theirs = np.array([[getattr(model.nodes[node], at)[combo] for at in FREEDOMS] for node in solved[combo]])
+        theirs = np.array([[getattr(model.nodes[node], at)[combo] for at in DOFS] for node in solved[combo]])
         difference = np.array(list(solved[combo].values())) - theirs
         worst = max(worst, *(np.abs(difference[:, k]).max() / (np.abs(theirs[:, k]).max() or 1) for k in np.s_[:3, 3:]))
     return worst

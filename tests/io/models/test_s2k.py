@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from spanwatch.errors import SpanwatchError
-from spanwatch.io.model_file import read_model
 from spanwatch.io.models.s2k import read_s2k
+from spanwatch.io.models.toml_file import read_model
 
 E, G, L, AREA, STRONG, WEAK, WEIGHT = 2e8, 8e7, 4.0, 0.01, 3e-4, 1e-4, 78.5
 JOINTS, FRAMES, PATTERNS = "JOINT COORDINATES", "CONNECTIVITY - FRAME", "LOAD PATTERN DEFINITIONS"

@@ -22,7 +22,7 @@ def estimate(
         Path, typer.Argument(metavar="READINGS", help="A table with the columns test,case,<gauge>,...")
     ],
     reference: Annotated[
-        Path | None, typer.Option(metavar="READINGS", help="Readings of the sound structure, to measure loss from.")
+        Path | None, typer.Option(metavar="READINGS", help="Readings of the undamaged structure, to measure loss from.")
     ] = None,
     report: Report = None,
     remark: Remark = "",
@@ -36,9 +36,9 @@ def estimate(
         trained = spanwatch.load_estimator(estimator)
     if reference is not None:
         with stopping_on_bad_input(reference, as_json):
-            sound = spanwatch.read_readings(reference)
+            undamaged = spanwatch.read_readings(reference)
             with concerning(reference):
-                trained = trained.calibrated(sound.values())
+                trained = trained.calibrated(undamaged.values())
     with stopping_on_bad_input(readings, as_json):
         tests = spanwatch.read_readings(readings)
 

@@ -15,8 +15,8 @@ def import_model(
     as_json: Json = False,
 ) -> None:
     """Turn a SAP2000 or CSiBridge frame model into a model file."""
-    from spanwatch.io.model_file import write_model
     from spanwatch.io.models.s2k import read_s2k
+    from spanwatch.io.models.toml_file import write_model
 
     with stopping_on_bad_input(file, as_json), progress("Importing"):
         check_unused(output, overwrite, [file])

@@ -13,8 +13,8 @@ from spanwatch.errors import SettingError, suggestion
 from spanwatch.io.overwriting import check_unused
 
 if TYPE_CHECKING:
-    from spanwatch.io.gauge_channels import Sources
-    from spanwatch.loadtest.logged import LoggedTest, Span
+    from spanwatch.cli.loadtest.gauge_channels import Sources
+    from spanwatch.loadtest.logger.results import LoggedTest, Span
 
 _NOMINAL_REMEDY = "Name each case once, with a decimal point and no unit: half=50,full=100"
 _GAUGES_SHOWN = 6
@@ -54,7 +54,7 @@ def readings(
     as_json: Json = False,
 ) -> None:
     """Take readings from the load plateaus in loggers' records. Each file is one test."""
-    from spanwatch.io.gauge_channels import gauge_channels
+    from spanwatch.cli.loadtest.gauge_channels import gauge_channels
 
     with stopping_on_bad_input(output, as_json):
         check_unused(output, overwrite, [*(name for file in files for name in joined_files(file)), model])

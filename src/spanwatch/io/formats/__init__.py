@@ -1,6 +1,6 @@
 """A module per format, each with `recognises(head, path)` and `read(path, part)`. The extension never counts.
 
-Those that can be read a stretch at a time also have `sliced(path, part)`.
+Those that can be read a block at a time also have `sliced(path, part)`.
 """
 
 from collections.abc import Iterator

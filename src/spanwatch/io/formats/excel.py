@@ -5,10 +5,10 @@ from pathlib import Path
 
 from spanwatch.errors import FileError, concerning, listing
 from spanwatch.io.contents import Found, noted
+from spanwatch.io.formats.workbook import is_workbook, sheet_texts
 from spanwatch.io.limits import HEAD_LINES
-from spanwatch.io.outline import outline_of
 from spanwatch.io.parts import chosen_part, largest
-from spanwatch.io.workbook import is_workbook, sheet_texts
+from spanwatch.io.text.sniff_table import outline_of
 
 NAME = "a workbook"
 _EVIDENT = 10  # A sheet with this many times the rows of any other is the record.
@@ -17,7 +17,7 @@ recognises = is_workbook
 
 
 def read(path: Path, part: str | None) -> Found:
-    from spanwatch.io.table import text_contents
+    from spanwatch.io.text.reader import text_contents
 
     sheets = sheet_texts(path)
     long = largest({name: text.count("\n") for name, text in sheets.items()}, _EVIDENT)

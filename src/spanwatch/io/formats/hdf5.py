@@ -6,7 +6,7 @@ from typing import Any
 
 from spanwatch.errors import FileError
 from spanwatch.io.contents import Found, Sliced
-from spanwatch.io.variables import SCALING, flattened, sliced_variables, variable_contents
+from spanwatch.io.formats.named_arrays import SCALING, flattened, sliced_variables, variable_contents
 
 NAME = "an HDF5 file"
 

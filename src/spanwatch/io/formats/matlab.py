@@ -11,8 +11,8 @@ import numpy as np
 from spanwatch.errors import FileError
 from spanwatch.io.contents import Found, noted
 from spanwatch.io.formats import hdf5
+from spanwatch.io.formats.named_arrays import flattened, variable_contents
 from spanwatch.io.limits import check_size
-from spanwatch.io.variables import flattened, variable_contents
 
 NAME = "a MATLAB file"
 _OBJECT = 0xDD000000  # An object is stored as a few numbers that begin so, and point into a private part of the file.

@@ -9,8 +9,8 @@ import numpy as np
 
 from spanwatch.errors import FileError
 from spanwatch.io.contents import Found, noted
-from spanwatch.io.joining import join
 from spanwatch.io.parts import chosen_part
+from spanwatch.io.time.joining import join
 from spanwatch.record import Record, same_rate
 
 NAME = "a miniSEED file"

@@ -8,8 +8,8 @@ import numpy as np
 
 from spanwatch.errors import FileError, RecordError
 from spanwatch.io.contents import Contents, Found, Sliced
+from spanwatch.io.formats.named_arrays import flattened, variable_contents
 from spanwatch.io.packing import zip_members
-from spanwatch.io.variables import flattened, variable_contents
 from spanwatch.record import as_samples
 
 NAME = "a NumPy file"
@@ -36,7 +36,7 @@ def read(path: Path, part: str | None) -> Found:
 
 
 def sliced(path: Path, part: str | None) -> Sliced | None:
-    """Each stretch maps the file anew, so that its pages are let go with it."""
+    """Each block maps the file anew, so that its pages are let go with it."""
     if zip_members(path) or (loaded := _mapped(path)).dtype.names or loaded.ndim not in (1, 2):
         return None
     return Sliced(len(loaded), loaded[:1].size, lambda start, stop: _unnamed(_mapped(path)[start:stop]))

@@ -21,7 +21,7 @@ def read(path: Path, part: str | None) -> Found:
 def sliced(path: Path, part: str | None) -> Sliced:
     import polars as pl
 
-    from spanwatch.io.columns import frame_contents
+    from spanwatch.io.text.columns import frame_contents
 
     with path.open("rb") as file:  # Polars takes a path for a pattern, and only if it is UTF-8.
         table = pl.scan_parquet(file)

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from spanwatch.errors import listing
-from spanwatch.io.axes import is_axis, not_a_time_history
+from spanwatch.io.column_names import is_frequency
 from spanwatch.io.contents import Found, Sliced, noted
-from spanwatch.io.joining import join
-from spanwatch.io.metadata import named_rate
 from spanwatch.io.parts import chosen_part, largest
+from spanwatch.io.text.metadata import named_rate
+from spanwatch.io.time.joining import join
+from spanwatch.io.time.time_columns import is_axis, not_a_time_history
 from spanwatch.io.units import seconds_per
-from spanwatch.io.vocabulary import is_frequency
 from spanwatch.record import Record
 
 NAME = "a TDMS file"
@@ -136,7 +136,7 @@ def _table(channels: list[Any], properties: list[dict[str, Any]], start: int, st
     """Channels without timing of their own are columns, among which one may be the time."""
     import polars as pl
 
-    from spanwatch.io.columns import Column, column_contents
+    from spanwatch.io.text.columns import Column, column_contents
 
     columns = [
         Column(c.name, _unit(c), pl.Series(c[start:stop].astype(c.dtype.newbyteorder("="))))

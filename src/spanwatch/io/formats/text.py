@@ -8,12 +8,12 @@ NAME = "a text table"
 
 
 def read(path: Path, part: str | None) -> Found:
-    from spanwatch.io.table import file_contents  # Polars is slow to import.
+    from spanwatch.io.text.reader import file_contents  # Polars is slow to import.
 
     return file_contents(path)
 
 
 def sliced(path: Path, part: str | None) -> Sliced | None:
-    from spanwatch.io.long_text import sliced_text
+    from spanwatch.io.text.long_table import sliced_text
 
     return sliced_text(path)

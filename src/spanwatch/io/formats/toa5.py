@@ -19,13 +19,13 @@ def recognises(head: bytes, path: Path) -> bool:
 
 
 def read(path: Path, part: str | None) -> Found:
-    from spanwatch.io.table import file_contents
+    from spanwatch.io.text.reader import file_contents
 
     return _without_strings(file_contents(path), path)
 
 
 def sliced(path: Path, part: str | None) -> Sliced | None:
-    from spanwatch.io.long_text import sliced_text
+    from spanwatch.io.text.long_table import sliced_text
 
     if (table := sliced_text(path)) is None:
         return None
@@ -35,7 +35,7 @@ def sliced(path: Path, part: str | None) -> Sliced | None:
 def _without_strings(contents: Contents, path: Path) -> Found:
     import polars as pl
 
-    from spanwatch.io.cells import split
+    from spanwatch.io.text.cells import split
 
     with path.open("rb") as file:
         lines = as_text(b"".join(file.readline(LONGEST_LINE) for _ in range(5))).split("\n")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from spanwatch.errors import FileError
-from spanwatch.io.axes import not_a_time_history
 from spanwatch.io.contents import Contents, Found, noted
-from spanwatch.io.joining import join
-from spanwatch.io.rates import RateOptions
+from spanwatch.io.time.joining import join
+from spanwatch.io.time.sampling_rate import RateOptions
+from spanwatch.io.time.time_columns import not_a_time_history
 from spanwatch.io.to_record import assembled
 from spanwatch.io.units import seconds_per
 from spanwatch.record import Record, default_name

@@ -18,7 +18,7 @@ from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import DIRECTIONS, End
 
-_FREEDOMS = dict(zip(("DX", "DY", "DZ", "RX", "RY", "RZ"), DIRECTIONS, strict=True))
+_DOFS = dict(zip(("DX", "DY", "DZ", "RX", "RY", "RZ"), DIRECTIONS, strict=True))
 _NODE_LOADS = dict(zip(("FX", "FY", "FZ", "MX", "MY", "MZ"), np.eye(6), strict=True))
 _SURFACES = ("plates", "quads", "tris", "meshes", "shear_walls", "mats")
 Patterns = defaultdict[str, list[Action]]
@@ -61,7 +61,7 @@ def _unsupported(model: Any) -> Iterator[tuple[str, list[str]]]:
         parts = getattr(model, table).items()
         yield f"tension-only {table}", [name for name, part in parts if part.tension_only]
         yield f"compression-only {table}", [name for name, part in parts if part.comp_only]
-    places = [(f"{name} {freedom}", node, freedom) for name, node in model.nodes.items() for freedom in _FREEDOMS]
+    places = [(f"{name} {dof}", node, dof) for name, node in model.nodes.items() for dof in _DOFS]
     yield "one-way support springs", [place for place, node, at in places if getattr(node, f"spring_{at}")[1]]
     yield "enforced displacements", [place for place, node, at in places if getattr(node, f"Enforced{at}")]
 
@@ -130,10 +130,10 @@ def _check_carried(name: str, section: Named, kind: str, local: Floats) -> None:
 
 
 def _add_node(draft: Draft, patterns: Patterns, name: str, node: Any) -> None:
-    for freedom, direction in _FREEDOMS.items():
-        if getattr(node, f"support_{freedom}") or getattr(node, f"Enforced{freedom}") is not None:
+    for dof, direction in _DOFS.items():
+        if getattr(node, f"support_{dof}") or getattr(node, f"Enforced{dof}") is not None:
             draft.held[name].add(direction)
-        draft.add_spring(getattr(node, f"spring_{freedom}")[0] or 0, node=name, direction=direction)
+        draft.add_spring(getattr(node, f"spring_{dof}")[0] or 0, node=name, direction=direction)
     for kind, size, case in node.NodeLoads:
         patterns[case].append(Action.on_node(name, size * _NODE_LOADS[kind.upper()]))
 

@@ -11,6 +11,7 @@ from spanwatch.io.models.sap.meshing import stations
 from spanwatch.io.models.sap.sections import Sections
 from spanwatch.io.models.sap.tables import Row, Tables
 from spanwatch.record import Floats
+from spanwatch.structure.beam import member_axes
 from spanwatch.structure.parts import DIRECTIONS, ENDS, Direction, End
 
 _RELEASES: dict[str, tuple[End, Direction]] = {
@@ -65,10 +66,7 @@ def add_frames(tables: Tables, joints: Joints, draft: Draft) -> dict[str, Frame]
 
 def _axes(along: Floats, angle: float) -> Floats:
     """Axis 2 points upward, or along +x on a column, and the angle then turns it towards axis 3."""
-    side = np.cross(along, [1.0, 0.0, 0.0] if np.hypot(*along[:2]) < _VERTICAL else [0.0, 0.0, 1.0])
-    side /= np.linalg.norm(side)
-    top, cos, sin = np.cross(side, along), np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    return np.array([along, cos * top + sin * side, cos * side - sin * top])
+    return member_axes(along, "x" if np.hypot(*along[:2]) < _VERTICAL else "z", angle)
 
 
 def _end_springs(name: str, releases: Row, fixity: Row) -> dict[str, float]:

@@ -11,7 +11,7 @@ from spanwatch.io.models.sap.tables import Row, Tables
 from spanwatch.record import Floats
 from spanwatch.structure.parts import DIRECTIONS
 
-_FREEDOMS = "U1 U2 U3 R1 R2 R3"
+_DOFS = "U1 U2 U3 R1 R2 R3"
 _MERGE_TOLERANCES = {"m": 0.001, "cm": 0.1, "mm": 1.0, "in": 0.1, "ft": 0.1 / 12}  # CSI's defaults
 
 
@@ -46,12 +46,12 @@ class Joints:
         self._check_apart(joined)
         for joint in joined:
             draft.held[joint].update(self.inactive)
-        for joint, row in self._tables.by("JOINT RESTRAINT ASSIGNMENTS", "Joint", self.points, _FREEDOMS).items():
-            held = np.array([row.yes(freedom) for freedom in _FREEDOMS.split()], dtype=float)
+        for joint, row in self._tables.by("JOINT RESTRAINT ASSIGNMENTS", "Joint", self.points, _DOFS).items():
+            held = np.array([row.yes(dof) for dof in _DOFS.split()], dtype=float)
             draft.held[joint].update(compress(DIRECTIONS, _along_global(row, held, self.local_axes(joint))))
-        for row in self._tables.rows("JOINT SPRING ASSIGNMENTS 1 - UNCOUPLED", f"Joint CoordSys {_FREEDOMS}"):
+        for row in self._tables.rows("JOINT SPRING ASSIGNMENTS 1 - UNCOUPLED", f"Joint CoordSys {_DOFS}"):
             joint = row.among("Joint", self.points)
-            stiffnesses = _along_global(row, row.numbers(_FREEDOMS, 0), self.axes(row, self.local_axes(joint), "Local"))
+            stiffnesses = _along_global(row, row.numbers(_DOFS, 0), self.axes(row, self.local_axes(joint), "Local"))
             for direction, stiffness in zip(DIRECTIONS, stiffnesses, strict=True):
                 draft.add_spring(stiffness, node=joint, direction=direction)
 

@@ -1,0 +1,69 @@
+"""Save and load a baseline. docs/files.md describes the format."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from spanwatch.io.files import PathLike
+from spanwatch.io.saved.archive import opened_archive, write_archive
+from spanwatch.vibration.baseline.baseline import Baseline
+from spanwatch.vibration.baseline.cache import CACHE_VERSION, Cache
+from spanwatch.vibration.baseline.training_set import FEWEST_BLOCKS, TrainingSet
+from spanwatch.vibration.layout import Layout
+from spanwatch.vibration.preprocessing.features import Features
+from spanwatch.vibration.settings import Settings
+
+FORMAT_VERSION = 1
+_CACHE = "memo/"
+_PER_CHANNEL = ("residual_variance", "clipped", "spikes", "unsteadiness")
+_PER_BLOCK = ("segments", "spectra", "conditions", *_PER_CHANNEL)
+
+
+def save_baseline(baseline: Baseline, path: PathLike) -> None:
+    blocks = baseline.healthy.blocks
+    header = {
+        "settings": asdict(baseline.settings),
+        "channels": baseline.names,
+        "pairs": baseline.layout.named_pairs,
+        "conditions": baseline.condition_names,
+        "notes": baseline.notes,
+        "memo_version": CACHE_VERSION,
+    }
+    arrays = {
+        "origins": np.array(baseline.healthy.origins),
+        "windows": np.array([block.coefficients.shape[1] for block in blocks]),
+        "measured_pairs": baseline.layout.measured_pairs,
+        "coefficients": np.concatenate([block.coefficients for block in blocks], axis=1),
+        **{name: [getattr(block, name) for block in blocks] for name in _PER_BLOCK},
+        **{_CACHE + name: values for name, values in baseline.worked_out().items()},
+    }
+    write_archive(path, "baseline", FORMAT_VERSION, header, arrays)
+
+
+def load_baseline(path: PathLike) -> Baseline:
+    with opened_archive(path, "baseline", FORMAT_VERSION, "spanwatch baseline") as (header, arrays):
+        settings, layout = Settings(**header["settings"]), Layout.of(header["channels"], header["pairs"])
+        count, channels = len(arrays["origins"]), len(layout.names)
+        shapes = {
+            "spectra": (count, len(layout.measured_pairs), settings.segment // 2 + 1),
+            "coefficients": (channels, arrays["windows"].sum(), settings.order),
+            "segments": (count,),
+            "conditions": (count, len(header["conditions"])),
+            **dict.fromkeys(_PER_CHANNEL, (count, channels)),
+        }
+        if not (
+            count >= FEWEST_BLOCKS
+            and min(arrays["segments"].min(), arrays["windows"].min()) > 0
+            and np.array_equal(arrays["measured_pairs"], layout.measured_pairs)
+            and all(arrays[name].shape == shape and np.isfinite(arrays[name]).all() for name, shape in shapes.items())
+        ):
+            raise ValueError("the arrays do not fit the header")
+        coefficients = np.split(arrays["coefficients"], arrays["windows"].cumsum()[:-1], axis=1)
+        blocks = tuple(
+            Features(coefficients=own, **{name: arrays[name][index] for name in _PER_BLOCK})
+            for index, own in enumerate(coefficients)
+        )
+        healthy = TrainingSet(blocks, tuple(arrays["origins"].tolist()))
+        cache = {name.removeprefix(_CACHE): values for name, values in arrays.items() if name.startswith(_CACHE)}
+        cache = cache if header.get("memo_version") == CACHE_VERSION else {}
+        return Baseline(settings, layout, healthy, tuple(header["conditions"]), tuple(header["notes"]), Cache(cache))

@@ -1,0 +1,1 @@
+"""Tables whose columns are found by name: readings, conditions, scenarios and sensor layouts."""

@@ -1,0 +1,1 @@
+"""Delimited text tables, such as CSV files: sniffing, reading and writing."""

@@ -1,0 +1,1 @@
+"""Time stamps, sampling rates and gaps."""

@@ -1,0 +1,114 @@
+"""Tell time and counter columns from sensors."""
+
+import re
+from datetime import datetime
+
+import numpy as np
+
+from spanwatch.errors import FileError
+from spanwatch.io.column_names import CALENDAR, is_counter_name, is_frequency, is_time_name, mentions_time, unit_in_name
+from spanwatch.io.contents import Axis, Contents
+from spanwatch.io.time.gaps_and_jitter import unwrapped
+from spanwatch.io.units import is_unit, seconds_per
+from spanwatch.record import Floats
+
+_LOOKED_AT = 5000
+_DAY = 86_400.0
+_UNIX = datetime(1970, 1, 1)
+_UNIX_YEARS = (5e8, 3e9)  # 1985 to 2065
+_LABVIEW = (datetime(1904, 1, 1), 3e9, 5e9)
+_SERIAL_DAYS = (
+    (datetime(1899, 12, 30), 0, 25_569, 73_050),
+    (datetime(1, 1, 1), 367, 719_529, 767_011),
+)  # Excel, MATLAB
+_NO_UNITS = ("", "-", "ts", "rn", "#", "1")
+
+
+def find_axes(contents: Contents) -> dict[int, Axis]:
+    """The columns of numbers that are no sensors, by position."""
+    head = np.array(contents.values[:_LOOKED_AT].T, float, order="C")
+    axes = {}
+    for at, (name, unit) in enumerate(zip(contents.names, contents.units, strict=True)):
+        first = at == 0 and contents.clock is None
+        if is_axis(name, unit, head[at], first=first and len(head) > 1):
+            axes[at] = _axis(name or f"column {at + 1}", name, unit, contents.values[:, at], head[at])
+        if first and is_frequency(name, unit) and _rises(_steps(head[at])):
+            raise not_a_time_history(f"its first column, {name}, is frequency")
+    calendar = {name.casefold().removesuffix("s"): at for at, name in enumerate(contents.names)}
+    if {"hour", "minute"} <= calendar.keys():
+        parts = {part: calendar[part] for part in CALENDAR if part in calendar}
+        axes |= {at: Axis(contents.names[at], np.empty(0)) for at in parts.values()}
+        axes[parts["hour"]] = _calendar_axis({part: contents.values[:, at] for part, at in parts.items()})
+    return axes
+
+
+def not_a_time_history(evidence: str) -> FileError:
+    return FileError(f"it holds a spectrum, not a time history: {evidence}. Export the samples against time.")
+
+
+def is_axis(name: str, unit: str, values: Floats, *, first: bool = False) -> bool:
+    """By its name alone if that only says time, and otherwise by how it rises. A unit such as kN makes a sensor."""
+    if is_time_name(name) and (len(name) > 2 or seconds_per(unit)):
+        return True
+    if is_unit(unit) and unit.casefold() not in _NO_UNITS and not seconds_per(unit):
+        return False
+    steps = _steps(values[:_LOOKED_AT])
+    if not len(steps) or np.count_nonzero(steps < 0) > 0.1 * len(steps):
+        return False
+    if mentions_time(name) or seconds_per(unit) or is_counter_name(name) or unit == "RN":
+        return _rises(steps) and (name != "T" or bool(np.mean(steps > 0) > 0.9))
+    usual = np.median(steps)
+    even = np.mean(np.abs(steps - usual) <= 1e-3 * usual) > 0.9
+    # Rounded stamps may repeat, but they go up by about the same step.
+    steady = first and bool((steps >= 0).all()) and np.mean(steps > 0) > (0.99 if name else 0.3)
+    return len(steps) > 8 and bool((usual > 0 and even and (first or not name or usual == 1)) or steady)
+
+
+def _steps(values: Floats) -> Floats:
+    known = values[np.isfinite(values)]
+    with np.errstate(over="ignore"):
+        return np.diff(known)
+
+
+def _rises(steps: Floats) -> bool:
+    return bool((steps > 0).sum() > 10 * (steps < 0).sum())
+
+
+def _axis(label: str, name: str, unit: str, values: Floats, head: Floats) -> Axis:
+    ticks, known = np.asarray(values, float), head[np.isfinite(head)]
+    if len(known) < 2 or (is_counter_name(name) and not seconds_per(unit) and not (known % 1).any()):
+        return Axis(label, ticks)
+    if " since " in unit:  # NetCDF counts from a date, in any of several calendars.
+        return Axis(label, ticks, seconds_per(unit.partition(" ")[0]))
+    scale = seconds_per(unit) or seconds_per(unit_in_name(name))
+    if scale is None and unit.casefold() not in _NO_UNITS and not re.search(r"(?i)utc|gmt|unix|epoch|excel", unit):
+        return Axis(f"{label} [{unit}]", ticks)
+    step = abs(known[-1] - known[0]) / (len(known) - 1)
+    for size in [scale] if scale else [1.0, 1e-3, 1e-6, 1e-9]:
+        # A count of milliseconds since switching on can be as large as a date in seconds, but it has larger steps.
+        if scale or size < 1 or step < 1 or re.search(r"(?i)unix|epoch|utc|posix", name + unit) or step % 60 == 0:
+            if _UNIX_YEARS[0] < known[0] * size < _UNIX_YEARS[1]:
+                return Axis(label, ticks, size, _UNIX)
+            if size == 1 and _LABVIEW[1] <= known[0] < _LABVIEW[2]:
+                return Axis(label, ticks, size, _LABVIEW[0])
+    for origin, offset, least, most in _SERIAL_DAYS:
+        in_days = scale == _DAY or (not scale and (step < 1e-4 or re.search(r"(?i)dat[eu]|excel|serial", name + unit)))
+        if in_days and least < known[0] < most:
+            return Axis(label, ticks - offset, _DAY, origin, f"{label} was taken as a date in days.")
+    if scale:
+        return Axis(label, ticks, scale)
+    # Small fractions can only be seconds. Larger steps may be counts, milliseconds or anything else.
+    if 2e-6 < step < 0.5 and (known % 1).any():
+        return Axis(label, ticks, 1.0, remark=f"The time in {label} has no unit, and was taken as seconds.")
+    return Axis(label, ticks)
+
+
+def _calendar_axis(parts: dict[str, Floats]) -> Axis:
+    """From a column each for the hour, the minute and so on."""
+    scales = {"hour": 3600.0, "minute": 60.0, "second": 1.0, "millisecond": 1e-3}
+    seconds = np.sum([parts[part].astype(float) * scale for part, scale in scales.items() if part in parts], axis=0)
+    if not {"year", "month", "day"} <= parts.keys() or not np.isfinite([*parts.values()]).all():
+        return Axis(", ".join(parts), unwrapped(seconds, _DAY), 1.0)
+    months = ((parts["year"] - 1970) * 12 + parts["month"] - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]").astype(float) + parts["day"] - 1
+    return Axis(", ".join(parts), seconds + _DAY * days, 1.0, _UNIX if parts["year"][0] > 1970 else None)

@@ -1,0 +1,1 @@
+"""Checks for mistakes in the readings and in the reference test."""

@@ -1,0 +1,109 @@
+"""Mistakes in taking readings, such as a flipped sign or a wrong unit, that would explain a misfit."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from spanwatch.errors import listing
+from spanwatch.loadtest.forward.response import Response
+from spanwatch.record import Floats, Mask
+from spanwatch.updating.linearise import Linearised
+
+_DEGREES = 180 / np.pi
+_FACTORS = {
+    1.0: "",
+    1e3: "1000 times too large, as with millimetres for metres or milliradians for radians",
+    1e-3: "1000 times too small, as with metres for millimetres or a load in kN for N",
+    1e6: "a million times too large, as with microstrain or micrometres",
+    1e-6: "a million times too small, as with a modulus in MPa for Pa",
+    _DEGREES: "57 times too large, as with degrees for radians",
+    100.0: "100 times too large, as with centimetres for metres",
+}
+_NEAR = 3.0  # Damage may move a reading this many times off, on top of the mistake.
+_CONVINCING = 14.0  # in −2 log: odds of a thousand to one
+_MOST_TRIED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ReadingError:
+    sentence: str
+    factors: Floats  # what each reading was multiplied by
+
+
+def find_reading_error(
+    response: Response, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None]
+) -> ReadingError | None:
+    """The mistake whose undoing explains the readings far better. `cost` gives None for readings unexplained."""
+    best, lowest = None, cost_as_read - _CONVINCING
+    for mistake, _ in zip(_candidates(response, measured), range(_MOST_TRIED), strict=False):
+        found = cost(measured / mistake.factors)
+        if found is not None and found < lowest:
+            best, lowest = mistake, found - _CONVINCING / 2
+    return best
+
+
+def find_scale(
+    undamaged: Linearised, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None], largest: float
+) -> ReadingError | None:
+    """One factor on every reading, which many small losses could otherwise mimic."""
+    telling = np.isfinite(measured) & (np.abs(undamaged.fitted) > 10 * np.linalg.norm(undamaged.lower, axis=1))
+    scale = float(np.median(measured[telling] / undamaged.fitted[telling])) if telling.any() else 1.0
+    if cost_as_read < 2 * _CONVINCING or not 1e-12 < scale < largest or abs(scale - 1) < 0.01:
+        return None
+    found = cost(measured / scale)
+    if found is None or found > cost_as_read - 1.5 * _CONVINCING:
+        return None
+    sentence = (
+        f"the loads, the units and the model's stiffness: all readings are {scale:.3g} times those "
+        "expected. An undamaged structure's readings (--reference) tell a model that is off from an even change"
+    )
+    return ReadingError(sentence, np.full(len(measured), scale))
+
+
+def _candidates(response: Response, measured: Floats) -> Iterator[ReadingError]:
+    """Sets of readings that are, as a whole, off from the undamaged model by a telltale factor. Broadest first."""
+    undamaged = response.undamaged
+    # Readings that are small beside their own uncertainty say nothing of a factor.
+    noise = np.hypot(response.noise(undamaged, undamaged.readings), 0.1 * np.linalg.norm(undamaged.sensitivity, axis=1))
+    telling = np.isfinite(measured) & (np.abs(undamaged.readings) > 2 * noise)
+    ratios = measured / np.where(telling, undamaged.readings, 1)
+
+    def factor(chosen: Mask) -> float:
+        found = ratios[chosen & telling]
+        if not len(found) or not (middle := float(np.median(found))):
+            return 1.0
+        sizes = [size for size in _FACTORS if size != _DEGREES or (response.kinds[chosen] == "rotation").all()]
+        nearest = np.sign(middle) * min(sizes, key=lambda size: abs(np.log(abs(middle) / size)))
+        return float(nearest) if np.mean((found / nearest > 1 / _NEAR) & (found / nearest < _NEAR)) > 0.7 else 1.0
+
+    cases, gauges = np.indices(response.shape).reshape(2, -1)
+    partitions: list[dict[str, Mask]] = [
+        {"all readings": np.ones(len(measured), dtype=bool)},
+        {f"the {kind} readings": response.kinds == kind for kind in ("displacement", "rotation", "strain")},
+        {f"the readings of gauge {name}": gauges == index for index, name in enumerate(response.gauges)},
+        {f"the readings of case {name}": cases == index for index, name in enumerate(response.cases)},
+        {
+            reading_name(response, index): np.arange(len(measured)) == index
+            for index in np.flatnonzero(telling & ((ratios < 0) | (np.abs(ratios - 1) > 10) | (ratios < 0.01)))[:3]
+        },
+    ]
+    tried: set[bytes] = set()
+    for partition in partitions:
+        off = {name: found for name, chosen in partition.items() if (found := factor(chosen)) != 1}
+        for names in [list(off), *([name] for name in off if len(off) <= 3)] if off else ():
+            factors = np.ones(len(measured))
+            for name in names:
+                factors[partition[name]] = off[name]
+            if factors.tobytes() not in tried:
+                tried.add(factors.tobytes())
+                yield ReadingError(listing((f"{name} ({_describe(off[name])})" for name in names), most=4), factors)
+
+
+def reading_name(response: Response, index: int) -> str:
+    case, gauge = divmod(index, response.shape[1])
+    return f"gauge {response.gauges[gauge]} in case {response.cases[case]}"
+
+
+def _describe(factor: float) -> str:
+    return " and ".join(filter(None, ["with the sign flipped" * (factor < 0), _FACTORS[abs(factor)]]))

@@ -1,0 +1,1 @@
+"""Forward models of a load test: our finite-element model, or another solver's table."""

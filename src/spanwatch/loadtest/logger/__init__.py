@@ -1,0 +1,1 @@
+"""Static readings from a logger's record of a load test."""

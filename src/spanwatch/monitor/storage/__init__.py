@@ -1,0 +1,1 @@
+"""A site's history in SQLite."""

@@ -1,0 +1,81 @@
+"""The process behind `Worker`. Its first request is the site, and each later one a file."""
+
+import gc
+import hashlib
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import spanwatch
+from spanwatch.errors import SpanwatchError, concerning
+from spanwatch.io.files import sha256
+from spanwatch.io.signals import exit_on_signals
+from spanwatch.record import positions
+from spanwatch.recording import Recording, piece_rows
+
+
+def main() -> None:
+    gc.set_threshold(500_000)  # as in the command itself
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the monitor.
+    exit_on_signals()
+    with suppress(OSError), os.fdopen(os.dup(1), "w") as replies:  # The monitor may have gone.
+        with Path(os.devnull).open("w") as nowhere:  # What a library prints is no reply.
+            os.dup2(nowhere.fileno(), 1)
+        for reply in _replies(map(json.loads, sys.stdin.buffer)):
+            print(json.dumps(reply), file=replies, flush=True)
+
+
+def _replies(requests: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for site in requests:
+        try:
+            baseline = spanwatch.load_baseline(site["baseline"])
+            with concerning(site["baseline"]):
+                positions(site["channels"] or (), baseline.names)
+                digest = sha256(site["baseline"])
+            if site["conditions"]:
+                spanwatch.ConditionsTable(site["conditions"])  # So that a wrong name shows at once.
+        except SpanwatchError as error:
+            yield {"error": str(error)}
+            return
+        yield {"baseline": digest, "method": baseline.settings.method}
+        for request in requests:
+            yield _assessed(site, baseline, **request)
+
+
+def _assessed(site: dict[str, Any], baseline: "spanwatch.Baseline", path: str, name: str) -> dict[str, Any]:
+    try:
+        record = spanwatch.RecordFile([path], site["rate"], assumed_rate=baseline.rate).open()
+        conditions = None
+        if site["conditions"] and baseline.condition_names:
+            with suppress(SpanwatchError):  # A table may lag behind the records. The assessment then says so.
+                conditions = spanwatch.ConditionsTable(site["conditions"]).of(name)
+        return {
+            "line": spanwatch.assess(baseline, record, channels=site["channels"], conditions=conditions).to_dict(),
+            "start": record.start and record.start.isoformat(),
+            "duration": record.length / record.rate,
+            "content": _fingerprint(record),
+        }
+    except Exception as error:  # Whatever one file does, the watch goes on.
+        cause = str(error) if isinstance(error, SpanwatchError) else f"{name}: {error!r}"
+        return {"line": {"error": cause.replace(path, name).encode(errors="backslashreplace").decode()}}
+
+
+def _fingerprint(record: Recording) -> str:
+    """Of the samples, whatever their format and dates. Two pieces stand for a long record."""
+    running = hashlib.sha256(str(record.length).encode())
+    for start, stop in piece_rows(record, 2):
+        running.update(np.ascontiguousarray(record.rows(start, stop).samples, dtype=float).data)
+    return running.hexdigest()
+
+
+if __name__ == "__main__":
+    with suppress(SystemExit):
+        main()
+    os._exit(0)  # The monitor would wait for the libraries to be torn down.

@@ -1,0 +1,1 @@
+"""Simulated vibration records: the simulator, its excitation and its sensor faults."""

@@ -1,0 +1,102 @@
+"""Number the degrees of freedom (DOFs), and tie each member's own displacements to them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import scipy.sparse
+
+from spanwatch.errors import ModelError
+from spanwatch.record import Floats, Integers
+from spanwatch.structure.beam import BENDING, Beam
+from spanwatch.structure.model import Structure
+from spanwatch.structure.parts import DIRECTIONS, ENDS, Direction, End, Spring
+
+HELD = -1
+Rows = tuple[Floats, Integers]  # rows of weights, and the DOF that each column stands for
+
+
+class DegreesOfFreedom:
+    """Each direction of a node that no support holds is one. So is each that a member's end is released in."""
+
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self.beams = {name: Beam.of(structure, name) for name in structure.members}
+        self.labels = [
+            (node, direction)
+            for node in structure.nodes
+            for direction in structure.directions
+            if direction not in structure.supports.get(node, ())
+        ]
+        self._at_nodes = {label: index for index, label in enumerate(self.labels)}
+        sprung: dict[tuple[str | None, End | None], set[Direction]] = {}
+        for spring in structure.springs.values():
+            sprung.setdefault((spring.member, spring.end), set()).update(self._resisted(spring))
+        self._at_hinges: dict[tuple[str, int], int] = {}
+        self._untwisted: dict[str, int] = {}  # by member, the column of the end that passes no torsion on
+        for name, member in structure.members.items():
+            for side, end in enumerate(ENDS if member.type == "beam" else ()):
+                self._release(name, side, member.released(end), sprung.get((name, end), set()))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def of_node(self, node: str) -> Integers:
+        return np.array([self._at_nodes.get((node, direction), HELD) for direction in DIRECTIONS])
+
+    def of_member(self, name: str, weights: Floats) -> Rows:
+        """Turn rows of weights on a member's twelve displacements into weights on dofs."""
+        member, beam = self._structure.members[name], self.beams[name]
+        weights = np.array(weights, ndmin=2)
+        if member.type == "bar":  # It stays straight: its ends turn with its chord.
+            for (first, first_turn, last, last_turn), sign in BENDING:
+                slope = sign * (weights[:, first_turn] + weights[:, last_turn]) / beam.length
+                weights[:, [first, last]] += slope[:, None] * [-1, 1]
+            weights[:, [3, 4, 5, 9, 10, 11]] = 0
+        if free := self._untwisted.get(name):  # It turns as a whole with its other end.
+            weights[:, 12 - free] += weights[:, free]
+            weights[:, free] = 0
+        hinged = [column for column in range(12) if (name, column) in self._at_hinges]
+        at_hinges = weights[:, hinged]
+        weights[:, hinged] = 0
+        at_nodes = (weights.reshape(-1, 3) @ beam.axes).reshape(-1, 12)
+        dofs = [*self.of_node(member.nodes[0]), *self.of_node(member.nodes[1])]
+        return np.hstack([at_nodes, at_hinges]), np.array(dofs + [self._at_hinges[name, c] for c in hinged])
+
+    def across_hinge(self, name: str, end: End, spring: Spring) -> Rows:
+        """How far the end of a member moves against its node, in each direction that the spring resists."""
+        side, columns = ENDS.index(end), [DIRECTIONS.index(direction) for direction in self._resisted(spring)]
+        node = self.of_node(self._structure.members[name].nodes[side])
+        weights = np.hstack([-np.kron(np.eye(2), self.beams[name].axes)[columns], np.eye(len(columns))])
+        return weights, np.array([*node, *(self._at_hinges[name, 6 * side + column] for column in columns)])
+
+    def matrix(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
+        """The rows one below another, over all the dofs."""
+        values, columns, ends = [np.empty(0)], [np.empty(0, dtype=int)], [0]
+        for weights, dofs in blocks:
+            for row in weights:
+                used = (dofs != HELD) & (row != 0)
+                values.append(row[used])
+                columns.append(dofs[used])
+                ends.append(ends[-1] + len(values[-1]))
+        entries = np.concatenate(values), np.concatenate(columns), np.array(ends)
+        return scipy.sparse.csr_array(entries, shape=(len(ends) - 1, len(self)))
+
+    def _resisted(self, spring: Spring) -> list[Direction]:
+        if spring.direction:
+            return [spring.direction]
+        return ["ry", "rz"] if self._structure.spatial else ["rz"]
+
+    def _release(self, name: str, side: int, released: set[Direction], sprung: set[Direction]) -> None:
+        member, directions = self._structure.members[name], self._structure.directions
+        for direction in getattr(member.releases, ENDS[side]):
+            if direction not in directions:
+                raise ModelError(f"members.{name}: a plane model has no '{direction}'. Release ux, uy or rz.")
+        if "rx" in released - sprung:
+            if name in self._untwisted:
+                raise ModelError(f"members.{name}: it spins freely, as both ends release rx. Release it at one end.")
+            self._untwisted[name] = 6 * side + 3
+            released = released - {"rx"}
+        for direction in directions:
+            if direction in released | sprung:
+                self._at_hinges[name, 6 * side + DIRECTIONS.index(direction)] = len(self.labels)
+                self.labels.append((member.nodes[side], direction))

@@ -1,0 +1,1 @@
+"""Bayesian model updating and damage identification, for any readings and any forward model."""

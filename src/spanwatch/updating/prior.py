@@ -1,0 +1,65 @@
+"""What is believed about damage before the test: few members are damaged, and seldom by over a half."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import gammaln
+
+from spanwatch.errors import SettingError
+from spanwatch.record import Floats
+
+LARGEST_LOSS = 0.9999
+_UNDAMAGED = 0.5  # the chance that nothing is damaged
+_ONE_MORE = 0.65  # how much less likely each further damaged member makes a state
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """A damaged member's loss follows a beta distribution with this `mean` and standard deviation `spread`.
+
+    With `chance`, members are damaged independently of each other. Each is a number, or one per suspect.
+    """
+
+    mean: ArrayLike = 2 / 7
+    spread: ArrayLike = 0.16
+    chance: ArrayLike | None = None
+
+    def shapes(self, suspects: int) -> Floats:
+        """2 × suspects: the parameters of the beta distributions."""
+        mean, spread = (np.broadcast_to(np.asarray(value, dtype=float), suspects) for value in (self.mean, self.spread))
+        if not ((spread > 0) & (spread**2 < mean * (1 - mean))).all():
+            raise SettingError("the prior needs a mean between 0 and 1, and a spread below √(mean (1 − mean)).")
+        shapes: Floats = (mean * (1 - mean) / spread**2 - 1) * np.array([mean, 1 - mean])
+        return shapes
+
+    def log_odds(self, suspects: int) -> Floats:
+        """What each suspect adds to the log probability of a set of damaged ones."""
+        chance = np.broadcast_to(np.asarray(0.5 if self.chance is None else self.chance, dtype=float), suspects)
+        if not ((chance > 0) & (chance < 1)).all():
+            raise SettingError("the prior's chance of damage must lie between 0 and 1.")
+        log_odds: Floats = np.log(chance / (1 - chance))
+        return log_odds
+
+    def log_by_count(self, suspects: int) -> Floats:
+        """What the size of a set adds to its log probability, for sizes from 0 up."""
+        counts = np.arange(suspects + 1)
+        if self.chance is not None:
+            return np.zeros(len(counts))
+        some = _ONE_MORE ** counts[1:]
+        sets = gammaln(suspects + 1) - gammaln(counts + 1) - gammaln(suspects - counts + 1)
+        by_count = np.log((1 - _UNDAMAGED) / some.sum()) + counts * np.log(_ONE_MORE)
+        by_count[0] = np.log(_UNDAMAGED)
+        log_probability: Floats = by_count - sets
+        return log_probability
+
+    def draw(self, scenarios: int, suspects: int, rng: np.random.Generator) -> Floats:
+        """scenarios × suspects of losses. Few are undamaged: an estimator learns little from those."""
+        if self.chance is None:
+            counts = rng.geometric(1 - _ONE_MORE, scenarios) * (rng.random(scenarios) > 0.05)
+            damaged = rng.random((scenarios, suspects)).argsort(axis=1) < counts[:, None]
+        else:
+            damaged = rng.random((scenarios, suspects)) < np.asarray(self.chance)
+        first, second = self.shapes(suspects)
+        losses: Floats = np.where(damaged, np.minimum(rng.beta(first, second, damaged.shape), LARGEST_LOSS), 0)
+        return losses

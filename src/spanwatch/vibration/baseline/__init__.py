@@ -1,0 +1,1 @@
+"""The baseline of the undamaged structure, and how it is learned."""

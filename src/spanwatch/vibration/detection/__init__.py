@@ -1,0 +1,1 @@
+"""The default damage detector: ARX models, environmental variability, thresholds and localisation."""

@@ -1,0 +1,1 @@
+"""The vibration paper's method: fuzzy c-means on AR coefficients."""

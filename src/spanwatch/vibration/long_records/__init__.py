@@ -1,0 +1,1 @@
+"""Records that are assessed block by block."""

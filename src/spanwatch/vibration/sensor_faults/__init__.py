@@ -1,0 +1,1 @@
+"""Sensor fault detection and isolation."""
