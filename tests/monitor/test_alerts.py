@@ -107,3 +107,12 @@ def test_an_alarm_that_the_first_release_never_sent_is_sent(site, receiver):
     site.once()
     assert receiver.titles()[0] == "damage alarm"
     assert "between ch2 and ch3. It began about 2026-03-01 04:00 UTC" in receiver.bodies()[0]
+
+
+def test_a_mistyped_address_is_named_and_silences_no_other(site, receiver, monkeypatch):
+    monkeypatch.setenv("SPANWATCH_ALERTS", "jsn://127.0.0.1")
+    assert site.once().exit_code == 2
+    monkeypatch.setenv("SPANWATCH_ALERTS", f"jsn://127.0.0.1 {receiver.address()}")
+    site.add_all(range(4), DAMAGE)
+    assert "does not know address 1" in site.once().stderr
+    assert receiver.titles() == ["damage alarm"]

@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from spanwatch.monitor.dates import Span, iso, stamp_in
+import spanwatch
+from spanwatch.monitor.dates import Span, date_of, iso
 
 DAMAGE = {3: 0.3}
 
@@ -104,7 +105,7 @@ def test_silence_is_announced_after_three_usual_intervals(site, receiver, machin
 
 def test_a_site_that_never_gets_a_record_says_so(site, receiver, machine_clock):
     site.once()
-    machine_clock(25)
+    machine_clock(27)
     site.once()
     assert receiver.titles() == ["data has stopped"]
 
@@ -158,4 +159,33 @@ def test_a_logger_with_no_clock_is_dated_by_arrival(site):
     ],
 )
 def test_the_time_comes_from_the_name(name):
-    assert iso(Span.of(stamp_in(f"{name}.csv"), 0, None).start) == "2026-03-01T14:00:00+00:00"
+    assert iso(Span.of(date_of(f"{name}.csv", 0), 0, None).start) == "2026-03-01T14:00:00+00:00"
+
+
+@pytest.mark.parametrize("name", ["01-03-2026_0110", "1.3.2026 10-20-00", "2026-03-01_rec007", "run12"])
+def test_a_name_with_no_clear_hour_is_dated_by_the_file(name):
+    written = datetime(2026, 3, 1, 14, tzinfo=UTC)
+    assert date_of(f"{name}.csv", written.timestamp()) == written
+
+
+def test_held_back_sound_records_do_not_end_an_alarm_that_a_reset_clock_dated(site, receiver):
+    site.add_all(range(5))
+    site.once()
+    site.add_all(range(30, 36), DAMAGE, shift=-timedelta(days=9000))
+    site.once()
+    site.add_all(range(5, 30))
+    site.once()
+    assert (site.headline, "no longer: damage alarm" in " ".join(receiver.titles())) == ("Alarm", False)
+
+
+@pytest.mark.parametrize(("hours", "records", "learning"), [(2, 12, 3), (24.1, 1, 0)])
+def test_records_that_come_in_batches_or_daily_are_no_silence(site, receiver, machine_clock, hours, records, learning):
+    site.set('time_zone = "UTC"')
+    with spanwatch.monitoring(spanwatch.read_site(site.path)) as monitor:
+        for batch in range(6):
+            machine_clock(hours * batch)
+            monitor.once()
+            for index in range(records * batch, records * (batch + 1)):
+                site.add(index, date=site.date(36) + timedelta(hours=hours * ((index + 1) / records - 1)))
+            monitor.once()
+    assert receiver.titles() == ["data has stopped", "no longer: data has stopped"] * learning

@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,36 @@ def test_a_file_that_grows_is_evidence_once(site):
         np.savetxt(site.inbox / "today.csv", site.samples(0, DAMAGE)[:rows], delimiter=",")
         site.once()
     assert ([line["verdict"] for line in site.history()], site.headline) == (["damaged"], "No alarm yet")
+
+
+def test_so_is_one_that_is_written_afresh_or_uploaded_again_in_parts(site):
+    for name, rows in (("a", 2000), ("a", 2500), ("b", 2200), ("b", 3000), ("c", 2700), ("c", 3000)):
+        np.save(site.inbox / f"{name}.npy", site.samples(0, DAMAGE)[:rows])
+        site.once()
+    assert [(line["file"], line["alarm"]) for line in site.history()] == [("b.npy", False)]
+
+
+def test_damage_that_lasts_within_one_growing_file_raises_the_alarm(site, receiver):
+    parts = [site.samples(index, DAMAGE if index >= 6 else None) for index in range(10)]
+    for count, titles in ((6, []), (7, []), (10, ["damage alarm"])):
+        np.save(site.inbox / f"{site.date(0):%Y-%m-%dT%H%M}.npy", np.vstack(parts[:count]))
+        site.once()
+        assert receiver.titles() == titles
+    assert f"ch2 and ch3. It began about {site.date(0) + timedelta(minutes=3):%Y-%m-%d %H:%M}" in receiver.bodies()[0]
+
+
+@pytest.mark.parametrize(("losses", "verdicts"), [(None, ["healthy"]), (DAMAGE, ["healthy", "damaged"])])
+def test_a_name_that_is_written_again_and_locked_is_no_health(site, monkeypatch, losses, verdicts):
+    site.add(0, name="latest")
+    site.once()
+    path, opened = site.add(0, losses, name="latest"), Path.open
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Path, "open", lambda own, *given, **more: opened(own / "x" if own == path else own, *given, **more)
+        )
+        assert (site.once().exit_code, site.headline) == (2, "No alarm yet")
+    site.once()
+    assert [line["verdict"] for line in site.history()] == verdicts
 
 
 def test_sound_files_sent_again_do_not_end_an_alarm(site, receiver):

@@ -59,7 +59,7 @@ def test_a_full_disk_loses_nothing(site, monkeypatch):
     create = Store.__init__
     with monkeypatch.context() as patch:  # SQLite reports its own page limit as a full disk.
         patch.setattr(
-            Store, "__init__", lambda self, db: (db.execute("PRAGMA max_page_count = 35"), create(self, db))[1]
+            Store, "__init__", lambda self, db: (db.execute("PRAGMA max_page_count = 38"), create(self, db))[1]
         )
         result = site.once()
     assert (result.exit_code, "disk is full" in result.stderr) == (2, True)
@@ -71,7 +71,7 @@ def test_a_full_disk_loses_nothing(site, monkeypatch):
 def test_a_running_monitor_that_cannot_store_says_so_to_every_address(site, receiver, eventually):
     site.add_all(range(36))
     full = "import spanwatch.monitor.storage.store as s; i = s.Store.__init__"
-    full += "; s.Store.__init__ = lambda self, db: (db.execute('PRAGMA max_page_count = 35'), i(self, db))[1]"
+    full += "; s.Store.__init__ = lambda self, db: (db.execute('PRAGMA max_page_count = 38'), i(self, db))[1]"
     with site.started(prelude=f"{IMPATIENT}; {full}"):
         eventually(receiver.titles)
     assert (receiver.titles(), "disk is full" in receiver.bodies()[0]) == (["the monitor has failed"], True)

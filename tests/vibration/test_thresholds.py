@@ -4,7 +4,7 @@ import pytest
 from spanwatch.vibration.detection.thresholds import Expectation, Limits
 
 
-@pytest.mark.parametrize(("stretches", "tests"), [(5, 1), (8, 11), (40, 18)])
+@pytest.mark.parametrize(("blocks", "tests"), [(5, 1), (8, 11), (40, 18)])
 def test_limits_keep_the_false_alarm_rate_however_few_the_blocks(blocks, tests):
     draws = np.random.default_rng(0).normal(size=(4000, blocks + 1, tests))
     alarms = [Limits.learn(draw[1:], 0.05).margin(draw[0]).max() > 0 for draw in draws]

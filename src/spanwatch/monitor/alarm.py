@@ -72,13 +72,15 @@ class AlarmState:
         if line["method"] != "fuzzy":
             steps |= {place_of(pair): pair["score"] - REFERENCE for pair in line["pairs"]}
         bound = limit(seconds, len(steps), years_between_false_alarms)
+        # A long file, or one that keeps growing, is as much evidence as a file for each damaged block.
+        blocks = max(1, sum(block["verdict"] == "damaged" for block in line.get("stretches", ())))
         hidden = {place: kept for place, kept in self.sums.items() if place not in steps}
         # A pair that a lost sensor hides is not cleared by that. Before the alarm, it hands on what it has gathered.
         sums, handed_on = (hidden if line["faulty_sensors"] else {}, {}) if self.raised else ({}, hidden)
         for place, step in steps.items():
             beside = (kept for other, kept in handed_on.items() if sensors_of(other) & sensors_of(place))
-            share, began = self.sums.get(place) or max(beside, default=(0.0, time))
-            if (share := min(share + min(step / bound, _LARGEST_STEP), _CEILING)) > 0:
+            share, began = self.sums.get(place) or max(beside, default=(0.0, time + (line.get("onset") or 0)))
+            if (share := min(share + min(step / bound, _LARGEST_STEP) * (blocks if step > 0 else 1), _CEILING)) > 0:
                 sums[place] = share, began
         return sums
 

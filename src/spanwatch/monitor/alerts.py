@@ -8,12 +8,11 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterator
 from concurrent import futures
 from dataclasses import dataclass, field
 from typing import Any
 
-from spanwatch.errors import SettingError
+from spanwatch.errors import SettingError, listing
 from spanwatch.monitor.storage.alert_log import Alert, AlertLog
 
 _FIRST_WAIT, _LONGEST_WAIT = 60.0, 900.0  # seconds between tries
@@ -35,7 +34,11 @@ class _Recipient:
 class Alerts:
     def __init__(self, variable: str, site: str, log: AlertLog) -> None:
         self._variable, self._site, self._log = variable, site, log
-        self._services = dict(_services(variable))
+        given = [_services(address) for address in os.environ.get(variable, "").split()]
+        self._services = {url: service for services in given for url, service in services.items()}
+        self._unknown = [str(number) for number, services in enumerate(given, start=1) if not services]
+        if self._unknown and not self._services:  # One mistyped address must not silence the others.
+            raise SettingError(self.warning)
         self.enrol()
 
     def enrol(self) -> None:
@@ -50,10 +53,12 @@ class Alerts:
     @property
     def undelivered(self) -> int:
         """How many addresses could not be reached at the last try."""
-        return sum(recipient.failed for recipient in self._recipients)
+        return sum(recipient.failed for recipient in self._recipients) + len(self._unknown)
 
     @property
     def warning(self) -> str:
+        if self._unknown:
+            return f"Apprise does not know address {listing(self._unknown)} in {self._variable}. Check its spelling."
         if not self._recipients:
             return f"No alert address is set in {self._variable}, so nobody is told of an alarm."
         if self.undelivered:
@@ -115,21 +120,19 @@ class Alerts:
         return answer
 
 
-def _services(variable: str) -> Iterator[tuple[str, Any]]:
-    """An Apprise service for each recipient, and its address. Apprise gives one answer for all of an address's."""
-    for number, address in enumerate(os.environ.get(variable, "").split(), start=1):
-        import apprise  # It is slow to import.
+def _services(address: str) -> dict[str, Any]:
+    """An Apprise service for each recipient, by its own address. Apprise gives one answer for all of a service's."""
+    import apprise  # It is slow to import.
 
-        logging.getLogger("apprise").disabled = True
-        if not (services := list(apprise.Apprise(address))):
-            raise SettingError(f"address {number} in {variable} is not one that Apprise knows. Check its spelling.")
-        for service in services:
-            targets = getattr(service, "targets", None)
-            for target in targets if isinstance(targets, list) and len(targets) > 1 else [None]:
-                single: Any = copy.copy(service)
-                if target is not None:
-                    single.targets = [target]
-                url = single.url()
-                if "rto=" not in address:
-                    single.socket_read_timeout = _ANSWER_SECONDS
-                yield url, single
+    logging.getLogger("apprise").disabled = True
+    services = {}
+    for service in apprise.Apprise(address):
+        targets = getattr(service, "targets", None)
+        for target in targets if isinstance(targets, list) and len(targets) > 1 else [None]:
+            single: Any = copy.copy(service)
+            if target is not None:
+                single.targets = [target]
+            services[single.url()] = single
+            if "rto=" not in address:
+                single.socket_read_timeout = _ANSWER_SECONDS
+    return services

@@ -16,6 +16,7 @@ _NOTHING_JUDGED = "No record has been judged against the present baseline yet."
 _CHECK_CLOCKS = "Check the logger's clock and this machine's, and `time_zone` in the site file."
 _HOUR, _DAY = 3600, 86_400
 _INTERVALS, _FEWEST_INTERVALS = 20, 3
+_PAUSE, _MOST_IN_BATCHES = 30, 600  # seconds between two batches; records in the last few
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,18 @@ class Concerns:
         newest, last, arrived = store.newest(baseline, now), store.last_to_come(baseline), store.last_arrival()
         standing = _of_records([latest for latest in (last, newest) if latest])
         allowed = 60 * site.silence_minutes if site.silence_minutes else _allowed_silence(store)
-        outdated = newest.span.latest_end + max(allowed, _HOUR) if newest else float("inf")
         if inbox_fault:
             standing[NO_INBOX] = f"The inbox cannot be read: {inbox_fault}. Check its path and its permissions."
         if arrived - now > allowed:
             standing[SILENCE] = "This machine's clock has been put back, and no record has arrived since."
         elif now - arrived > allowed:
             standing[SILENCE] = f"No new record has arrived since {to_the_minute(arrived)}."
-        elif newest and now > outdated:
+        elif newest and arrived - newest.span.latest_end > max(allowed, _HOUR):
             standing[OUT_OF_DATE] = (
                 f"The newest record is dated {to_the_minute(newest.span.start)}, so the present state is not known. "
                 f"The records come late, or a clock is wrong. {_CHECK_CLOCKS}"
             )
-        return cls(standing, newest, last, min(arrived + allowed, outdated))
+        return cls(standing, newest, last, arrived + allowed)
 
     @property
     def alert_text(self) -> str:
@@ -75,7 +75,17 @@ def _of_records(latest: list[Latest]) -> dict[str, str]:
 
 
 def _allowed_silence(store: Store) -> float:
-    """Three of the usual intervals between records. A few intervals, or wrong dates, cannot make that long."""
-    intervals = [later - earlier for earlier, later in pairwise(store.latest_times(_INTERVALS + 1))]
-    longest = 21 * _DAY if len(intervals) >= _FEWEST_INTERVALS else _DAY
-    return min(max(3 * median_low(intervals or [longest]), _HOUR), longest)
+    """Three of the usual intervals: between records, or between the batches in which they come.
+
+    A few intervals, or wrong dates, cannot make that long.
+    """
+    records = _intervals(store.latest_times("time", _INTERVALS + 1), 0)
+    batches = _intervals(store.latest_times("arrived", _MOST_IN_BATCHES), _PAUSE)[-_INTERVALS:]
+    if not records:
+        return _DAY + 2 * _HOUR  # A daily record may come a little late.
+    usual = max(median_low(records), median_low(batches) if len(batches) >= _FEWEST_INTERVALS else 0)
+    return min(max(3 * usual, _HOUR), (21 if len(records) >= _FEWEST_INTERVALS else 3) * _DAY)
+
+
+def _intervals(times: list[float], least: float) -> list[float]:
+    return [later - earlier for earlier, later in pairwise(times) if later - earlier > least]

@@ -15,6 +15,7 @@ MOST_LATE = 366 * 86_400
 _WESTERNMOST = 12 * 3600  # Local time lags UTC by no more.
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
+_YEAR_LAST = re.compile(r"(?<!\d)\d\d?(\D)\d\d?(?:\1)20\d\d(?!\d)")  # Day and month cannot be told apart.
 _OFFSET = r"([+-])(0\d|1[0-4]):?(00|30|45)(?!\d)"
 _STAMP = re.compile(
     r"(?<!\d)(20\d\d)\D?(\d\d)\D?(\d\d)(?!\D?20\d\d\D\d\d\D\d\d)"
@@ -35,14 +36,17 @@ class Span:
         return cls(began, began + duration + (0 if start.tzinfo or time_zone else _WESTERNMOST))
 
 
-def stamp_in(name: str) -> datetime | None:
-    for match in _STAMP.finditer(name):
+def date_of(name: str, written: float) -> datetime:
+    """From a stamp in a file's name, or else from when it was `written`. That also gives the hour of a bare day."""
+    for match in _STAMP.finditer(_YEAR_LAST.sub("", name)):
         *parts, utc, sign, hours, minutes = match.groups()
         east = timedelta(hours=int(sign + hours), minutes=int(sign + minutes)) if sign else timedelta(0)
         year, month, day, hour, minute, second = (int(part or 0) for part in parts)
         with suppress(ValueError):
-            return datetime(year, month, day, hour, minute, second, tzinfo=timezone(east) if sign or utc else None)
-    return None
+            stamp = datetime(year, month, day, hour, minute, second, tzinfo=timezone(east) if sign or utc else None)
+            noon = stamp.replace(hour=12, tzinfo=UTC).timestamp()
+            return as_date(written) if parts[3] is None and abs(written - noon) < 2 * _WESTERNMOST else stamp
+    return as_date(written)
 
 
 def as_date(seconds: float) -> datetime:

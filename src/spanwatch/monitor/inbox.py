@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 from stat import S_ISREG
 
-from spanwatch.monitor.dates import Span, as_date, stamp_in
+from spanwatch.monitor.dates import Span, date_of
 from spanwatch.monitor.site import Site
 
 _IDLE_SHARE = 20  # times as long between two scans as one takes
@@ -37,7 +37,7 @@ class Arrival:
 
     @property
     def date(self) -> datetime:
-        return stamp_in(self.path.name) or as_date(self.status.st_mtime)
+        return date_of(self.path.name, self.status.st_mtime)
 
     def has_changed(self) -> bool:
         with suppress(OSError):

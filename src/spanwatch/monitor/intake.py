@@ -51,9 +51,6 @@ class Intake:
                 source = replace(source, digest=sha256(arrival.path, source.size))
                 grown |= earlier is not None and sha256(arrival.path, earlier.size) == earlier.digest
         except SpanwatchError as error:
-            if earlier and not earlier.failures:  # Only its content can say whether it is still that record.
-                self._on_notice(f"{error} It will be tried again.")
-                return None, None
             found: Line = {"line": {"error": str(error)}}
         else:
             if self._is_known(source, earlier):
@@ -68,26 +65,40 @@ class Intake:
             if unchanged and line["error"] == store.error_of(source.file):
                 store.refile(source.file, source)
                 return None, None
-        elif self._is_known(source := replace(source, content=found["content"]), earlier):
-            return None, None
-        if earlier and not _supersedes(source, earlier, grown):
+        else:
+            source = replace(source, **found["samples"])
+            if self._is_known(source, earlier):
+                return None, None
+        if (shorter := store.other_length(source)) and shorter.file != source.file:
+            self._free_name(earlier)
+            store.note_repeat(shorter)
+            store.refile(shorter.file, source)
+        elif earlier and not _supersedes(source, earlier, grown or bool(shorter)):
             store.retire(source.file)
         years = self._site.years_between_false_alarms
         return line, store.put(source, self._span(arrival, found), time.time(), worker["baseline"], line, years)
 
     def _is_known(self, source: Source, earlier: Source | None) -> bool:
         """Whether the history has this content already. It then notes the file as touched, renamed or a repeat."""
-        if not (original := self._store.original(source)):
+        original, other = self._store.original(source), self._store.other_length(source)
+        if not original and not (other and other.length > source.length):
             return False
-        source = replace(source, content=original.content)
-        if original.file == source.file or not (earlier or self._inbox.find(original.file)):
-            self._store.refile(original.file, source)
-            return True
         if earlier and earlier.failures:
-            self._store.retire(source.file)
-        self._store.note_repeat(source)
-        self._on_notice(f"{source.file} repeats a record in the history, and is not counted again.")
+            self._free_name(earlier)
+            earlier = None
+        if original and (original.file == source.file or not (earlier or self._inbox.find(original.file))):
+            as_found = {key: getattr(source, key) for key in ("file", "signature", "size", "digest")}
+            self._store.refile(original.file, replace(original, **as_found))
+        else:
+            self._store.note_repeat(source)
+            self._on_notice(f"{source.file} repeats a record in the history, and is not counted again.")
         return True
+
+    def _free_name(self, earlier: Source | None) -> None:
+        if earlier and earlier.failures:
+            self._store.withdraw(earlier.file, self._site.years_between_false_alarms)
+        elif earlier:
+            self._store.retire(earlier.file)
 
     def _span(self, arrival: Arrival, found: Line) -> Span:
         if not self._site.read_dates:

@@ -38,7 +38,7 @@ class Worker:
         return self._introduction
 
     def assess(self, arrival: Arrival) -> dict[str, Any]:
-        """The `line`, and of a file that could be read also its `start`, `duration` and `content` (a hash)."""
+        """The `line`, and of a file that could be read also its `start`, `duration` and `samples` (their hashes)."""
         seconds = _PATIENCE + arrival.status.st_size / _SLOWEST
         if answer := self._answer({"path": arrival.path, "name": arrival.name}, seconds):
             return answer

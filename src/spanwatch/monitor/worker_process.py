@@ -6,7 +6,7 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,10 @@ import spanwatch
 from spanwatch.errors import SpanwatchError, concerning
 from spanwatch.io.files import sha256
 from spanwatch.io.signals import exit_on_signals
-from spanwatch.record import positions
+from spanwatch.record import Floats, positions
 from spanwatch.recording import Recording, piece_rows
+
+_HEAD = 500  # samples
 
 
 def main() -> None:
@@ -60,18 +62,30 @@ def _assessed(site: dict[str, Any], baseline: "spanwatch.Baseline", path: str, n
             "line": spanwatch.assess(baseline, record, channels=site["channels"], conditions=conditions).to_dict(),
             "start": record.start and record.start.isoformat(),
             "duration": record.length / record.rate,
-            "content": _fingerprint(record),
+            "samples": _fingerprints(record),
         }
     except Exception as error:  # Whatever one file does, the watch goes on.
         cause = str(error) if isinstance(error, SpanwatchError) else f"{name}: {error!r}"
         return {"line": {"error": cause.replace(path, name).encode(errors="backslashreplace").decode()}}
 
 
-def _fingerprint(record: Recording) -> str:
+def _fingerprints(record: Recording) -> dict[str, Any]:
     """Of the samples, whatever their format and dates. Two pieces stand for a long record."""
-    running = hashlib.sha256(str(record.length).encode())
-    for start, stop in piece_rows(record, 2):
-        running.update(np.ascontiguousarray(record.rows(start, stop).samples, dtype=float).data)
+    head = record.rows(0, _HEAD).samples
+    # Many records may begin with the same silence.
+    telling = np.count_nonzero((head[1:] > head[:-1]).any(axis=1)) > _HEAD / 4
+    pieces = (record.rows(*rows).samples for rows in piece_rows(record, 2))
+    return {
+        "content": f"{record.length} {_digest(pieces)}",
+        "head": _digest([head]) if telling else None,
+        "length": record.length,
+    }
+
+
+def _digest(pieces: Iterable[Floats]) -> str:
+    running = hashlib.sha256()
+    for samples in pieces:
+        running.update(np.ascontiguousarray(samples, dtype=float).data)
     return running.hexdigest()
 
 

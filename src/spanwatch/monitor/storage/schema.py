@@ -40,6 +40,8 @@ MIGRATIONS = (
     """
     ALTER TABLE records ADD COLUMN ended REAL;    -- the latest time at which it may have ended
     ALTER TABLE records ADD COLUMN content TEXT;  -- a hash of its samples
+    ALTER TABLE records ADD COLUMN head TEXT;     -- a hash of the first ones, to know it at another length
+    ALTER TABLE records ADD COLUMN length INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE records ADD COLUMN timing TEXT NOT NULL DEFAULT '';
     ALTER TABLE records ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;  -- tries to read it, while none has worked
     ALTER TABLE records ADD COLUMN state_on_arrival TEXT;  -- as `state`, but with the records in order of rowid
@@ -59,6 +61,8 @@ MIGRATIONS = (
     DROP INDEX records_by_arrival;
     CREATE INDEX records_as_they_came ON records (baseline);
     CREATE INDEX records_by_content ON records (content);
+    CREATE INDEX records_by_head ON records (head);
+    CREATE INDEX records_of_reset_clock ON records (arrived) WHERE timing = 'reset';
     CREATE INDEX records_read ON records (baseline, time, file) WHERE failures = 0;
     CREATE INDEX records_unread ON records (failures) WHERE failures > 0;
     CREATE TABLE repeats (file TEXT PRIMARY KEY, signature TEXT NOT NULL);  -- files that hold nothing new

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import astuple, dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 from spanwatch.monitor.alarm import AlarmState
 from spanwatch.monitor.dates import MOST_AHEAD, MOST_LATE, Span, Timing, iso
@@ -19,6 +19,7 @@ from spanwatch.monitor.storage.database import Database
 Line = dict[str, Any]
 
 _FIRST_GAP = 600.0
+_SOURCE = "file, signature, size, digest, content, head, length, failures"
 _LINE = "SELECT time, baseline, line, state, file FROM records"
 _GLANCE = "SELECT time, baseline, json_remove(line, '$.fuzzy', '$.locations', '$.notes'), state FROM records"
 
@@ -42,6 +43,8 @@ class Source:
     size: int
     digest: str  # of the file; empty if it could not be opened
     content: str | None = None  # of the samples
+    head: str | None = None  # of the first samples
+    length: int = 0
     failures: int = 0
 
 
@@ -78,6 +81,10 @@ class Store:
         where = "(digest = ? OR content = ?) AND NOT failures ORDER BY file != ? LIMIT 1"
         return next(self._sources(where, source.digest, source.content, source.file), None)
 
+    def other_length(self, source: Source) -> Source | None:
+        """The record that begins with the same samples."""
+        return next(self._sources("head = ?", source.head), None)
+
     def unread(self) -> list[Source]:
         """The files that could not be read, beginning with those that were tried least."""
         return list(self._sources("failures > 0 ORDER BY failures, rowid DESC"))
@@ -87,14 +94,14 @@ class Store:
         return error
 
     def _sources(self, where: str, *values: object) -> Iterator[Source]:
-        query = f"SELECT file, signature, size, digest, content, failures FROM records WHERE {where}"
+        query = f"SELECT {_SOURCE} FROM records WHERE {where}"
         return (Source(*row) for row in self._execute(query, values).fetchall())
 
     def refile(self, file: str, source: Source) -> None:
         """The same record, or the same failure, is now found as `source`."""
         self._execute("DELETE FROM repeats WHERE file = ?", (source.file,))
         self._execute(
-            "UPDATE records SET (file, signature, size, digest, content, failures) = (?, ?, ?, ?, ?, ?), "
+            f"UPDATE records SET ({_SOURCE}) = (?, ?, ?, ?, ?, ?, ?, ?), "
             "line = json_set(line, '$.file', ?) WHERE file = ?",
             (*astuple(source), source.file, file),
         )
@@ -106,19 +113,28 @@ class Store:
         """Keep the record, and free its name for another."""
         self._execute("UPDATE records SET file = file || '/' || rowid WHERE file = ?", (file,))
 
+    def withdraw(self, file: str, years: float) -> None:
+        """Delete a failure, once its file has proved to hold no new record."""
+        baseline, time, row = self._execute(
+            "SELECT baseline, time, rowid FROM records WHERE file = ?", (file,)
+        ).fetchone()
+        self._execute("DELETE FROM records WHERE file = ?", (file,))
+        self._redo(_BY_DATE, baseline, (time, file), (time, file), years)
+        self._redo(_BY_ARRIVAL, baseline, (row,), (row,), years)
+
     def put(self, source: Source, span: Span, now: float, baseline: str, line: Line, years: float) -> Episode | None:
         """Store a record, in place of any earlier reading of its file, and redo the alarm from there on.
 
         Return an episode of damage that this brings to light, whether it is over or not.
         """
         earlier = self._execute("SELECT time, rowid FROM records WHERE file = ?", (source.file,)).fetchone()
-        was, row = earlier or (span.start, self.count() + 1)
+        was, row = earlier or (span.start, (self._value("SELECT max(rowid) FROM records") or 0) + 1)
         timing = self._timing(span.start, row, baseline, now)
         if timing == "ahead":  # It would pass for the present state until its date came.
             note = f"It is dated {iso(span.start)}, which is in the future, so it counts from its arrival."
             span, line = Span(now, now), line | {"notes": [*line.get("notes", ()), note]}
         values = *astuple(source), *astuple(span), now, timing, baseline, json.dumps(line, allow_nan=False)
-        columns = "file, signature, size, digest, content, failures, time, ended, arrived, timing, baseline, line"
+        columns = f"{_SOURCE}, time, ended, arrived, timing, baseline, line"
         places = ", ".join("?" * len(values))
         self._execute(
             f"INSERT INTO records ({columns}) VALUES ({places}) "
@@ -139,7 +155,11 @@ class Store:
             "AND time <= ? AND rowid < ? ORDER BY time DESC LIMIT 1",
             (baseline, time, now + MOST_AHEAD, row),
         )
-        return "" if newest is None else "late" if newest - time < MOST_LATE else "reset"
+        if newest is not None:
+            return "late" if newest - time < MOST_LATE else "reset"
+        # A record from a clock that was reset is as new as its arrival.
+        reset = self._value("SELECT max(arrived) FROM records WHERE timing = 'reset' AND arrived <= ?", (now,))
+        return "late" if reset and time < reset else ""
 
     def _redo(
         self, order: _Order, baseline: str, first: tuple[Any, ...], last: tuple[Any, ...], years: float
@@ -178,16 +198,15 @@ class Store:
         return Latest(json.loads(row[0]), AlarmState.from_json(row[1]), Span(*row[2:])) if row else None
 
     def count(self) -> int:
-        return int(self._value("SELECT max(rowid) FROM records") or 0)  # Rows are never deleted.
+        return int(self._value("SELECT count(*) FROM records"))
 
     def last_arrival(self) -> float:
         return float(self._value("SELECT arrived FROM site"))
 
-    def latest_times(self, count: int) -> list[float]:
-        """Of the last records to come, in rising order."""
-        return sorted(
-            {time for (time,) in self._execute("SELECT time FROM records ORDER BY rowid DESC LIMIT ?", [count])}
-        )
+    def latest_times(self, column: Literal["time", "arrived"], count: int) -> list[float]:
+        """The dates or the arrivals of the last records to come, in rising order."""
+        rows = self._execute(f"SELECT {column} FROM records ORDER BY rowid DESC LIMIT ?", (count,))
+        return sorted({time for (time,) in rows})
 
     def lines(self) -> Iterator[Line]:
         """In order of time, and in batches, so that a slow reader never holds up the monitor."""
