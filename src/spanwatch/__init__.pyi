@@ -58,3 +58,5 @@ from .vibration.fuzzy.indices import ratio_limits as ratio_limits
 from .vibration.inspection import inspect as inspect
 from .vibration.results import Assessment as Assessment
 from .vibration.stream import Stream as Stream
+
+__version__: str

@@ -1,12 +1,21 @@
 """The errors that Spanwatch raises. Each message gives the cause and the remedy."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
 class SpanwatchError(ValueError):
-    """Input that Spanwatch cannot use."""
+    """Input that Spanwatch cannot use.
+
+    The message gives the cause and the remedy. It is a `ValueError`, and every error that bad input raises is one.
+
+    Attributes
+    ----------
+    args : tuple of str
+        The message alone.
+    """
 
 
 class SettingError(SpanwatchError):
@@ -34,6 +43,11 @@ def concerning(source: object) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from None
     except OSError as error:
         raise FileError(f"{source}: {error.strerror or error}. Check the path and its permissions.") from None
+
+
+def with_arguments_as(message: str, spelling: Callable[[str], str]) -> str:
+    """Messages name an argument as `rate=`. A command has its own word for it, and so has a site file."""
+    return re.sub(r"`([a-z_]+)=`", lambda argument: spelling(argument[1]), message)
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

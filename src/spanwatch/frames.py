@@ -1,14 +1,81 @@
-"""pandas and Polars data frames. pandas is never imported, and needs no pyarrow."""
+"""pandas and Polars data frames. pandas is never imported, and needs no pyarrow. Polars is slow to import."""
 
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
+import numpy as np
 
-from spanwatch.errors import FileError, listing
+from spanwatch.errors import FileError, RecordError, listing
+from spanwatch.record import Floats, name_key, positions
+from spanwatch.tabular import is_frame
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
-def as_polars(frame: Any) -> pl.DataFrame:
+@dataclass(frozen=True, eq=False)
+class NamedTable:
+    """A table whose columns are found by name, from a file or a frame."""
+
+    texts: dict[str, list[str]]  # by the names asked for; empty for an empty cell
+    numbers: dict[str, Floats]  # by header, without its unit; NaN for an empty cell
+    lines: list[int]  # where each row stands in the file, or in the frame
+    skipped: list[str]  # the other columns, which hold words
+
+
+def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
+    """The columns named in `text` as text, and the others as numbers. A pandas series is one row."""
+    import polars as pl
+
+    if getattr(frame, "ndim", 2) == 1:
+        frame = frame.to_frame().T.reset_index(drop=True).infer_objects()
+    wanted, columns = {name_key(name): name for name in text}, as_polars(with_index_named(frame, index))
+    table = NamedTable({}, {}, list(range(1, len(columns) + 1)), [])
+    for column in columns:
+        if name := wanted.get(name_key(column.name)):
+            table.texts[name] = as_written(column.to_frame(), header=False).split("\n")[:-1]
+        elif column.dtype.is_numeric() or column.dtype == pl.Null:
+            table.numbers[column.name] = column.cast(float).to_numpy(writable=True)
+        elif column.dtype != pl.String or not column.str.contains(r"^[\s<>+-]*[\d.,]+([eE][-+]?\d+)?\s*$").any():
+            table.skipped.append(column.name)
+        else:
+            cells = column.str.strip_chars().replace("", None)
+            numbers = cells.cast(float, strict=False)
+            if len(words := cells.filter(numbers.is_null()).drop_nulls()):
+                raise RecordError(f"the column '{column.name}' holds '{words[0]}'. Give numbers, or empty cells.")
+            table.numbers[column.name] = numbers.to_numpy(writable=True)
+    return table
+
+
+def with_index_named(frame: Any, name: str) -> Any:
+    """A pandas index of words that has no name gets this one, unless a column has it. All else stays as it is."""
+    unnamed = hasattr(frame, "rename_axis") and frame.index.dtype.kind == "O" and frame.index.names == [None]
+    return frame.rename_axis(name) if unnamed and name not in map(name_key, map(str, frame.axes[-1])) else frame
+
+
+def columns_by_name(frame: Any, names: Sequence[str], prefix: str = "") -> Floats:
+    """rows × names. The frame's labels may have the `prefix`."""
+    numbers = named_table(frame, (), "row").numbers
+    columns = list(numbers.values())
+    return np.column_stack([columns[at] for at in positions(names, [label.removeprefix(prefix) for label in numbers])])
+
+
+def numbers_by_name(given: Any, argument: str) -> dict[str, float]:
+    """From a mapping, a pandas series, or a frame of one row."""
+    if given is None or isinstance(given, Mapping):
+        return dict(given or {})
+    if is_frame(given) and len((table := named_table(given, (), "name")).lines) == 1:
+        return {name: float(values[0]) for name, values in table.numbers.items()}
+    raise RecordError(
+        f"`{argument}=` does not give one number for each name. Give a dictionary, a series or a frame of one row."
+    )
+
+
+def as_polars(frame: Any) -> "pl.DataFrame":
     """The frame's columns, after its index if that has a name or holds times."""
+    import polars as pl
+
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame.lazy().collect()
     if not hasattr(frame, "rename_axis"):
@@ -24,7 +91,9 @@ def as_polars(frame: Any) -> pl.DataFrame:
     return pl.DataFrame([_series(str(name), values) for name, values in frame.items()])
 
 
-def _series(name: str, values: Any) -> pl.Series:
+def _series(name: str, values: Any) -> "pl.Series":
+    import polars as pl
+
     if values.dtype.kind == "M" and values.dt.tz is not None:
         values = values.dt.tz_convert(None)
     if values.dtype.kind in "mM":
@@ -36,8 +105,10 @@ def _series(name: str, values: Any) -> pl.Series:
     )
 
 
-def as_written(frame: pl.DataFrame, *, header: bool = True) -> str:
+def as_written(frame: "pl.DataFrame", *, header: bool = True) -> str:
     """The frame as a text table, with whole numbers as a person types them."""
+    import polars as pl
+
     floats = pl.col(pl.Float32, pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     cells = frame.with_columns(floats).with_columns(pl.col(pl.String).str.replace_all(r"[\t\r\n]+", " "))
     return cells.write_csv(separator="\t", include_header=header, quote_style="never")

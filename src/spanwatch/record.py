@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spanwatch.errors import RecordError, SettingError, listing, suggestion
+from spanwatch.tabular import Columns, Tabular, labels_of
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.intp]
@@ -22,18 +23,42 @@ MOST_CHANNELS = 2048
 RATE_TOLERANCE = 1e-3  # Loggers' clocks differ by less; a larger error would pass for a change of stiffness.
 
 
-@dataclass(frozen=True, eq=False, init=False)
-class Record:
-    """Samples × channels at `rate` Hz. NaN marks a missing sample.
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Record(Tabular):
+    """A vibration record: evenly spaced samples of named channels.
 
-    `samples` is an array or a data frame of sensor columns. `breaks` are the rows before which
-    time jumps, and `pauses` the seconds lost at each. `start` is the time of the first sample, in UTC if its
-    zone is known, and `offset` its place in seconds on the file's own time axis.
-    `slow` holds channels recorded beside these, such as temperature. `source` names the record
-    in messages, and `notes` says what was skipped or changed in reading it.
+    Every parameter is also an attribute. `to_frame()` has the column `time [s]`, and a column for each channel.
 
-    >>> Record([[0.1, 0.2], [0.3, 0.1], [0.0, 0.4]], rate=100).names
-    ('ch1', 'ch2')
+    Parameters
+    ----------
+    samples : array_like or data frame, shape (samples, channels)
+        The sensors' readings, in any unit. NaN marks a missing sample. For a frame with a time column, use `read`.
+    rate : float
+        The sampling rate in Hz.
+    names : sequence of str, optional
+        The channels' names. By default they are a frame's labels, or else `ch1`, `ch2` and so on. If they are
+        a frame's own labels in another order, the columns are put in that order.
+    units : sequence of str, optional
+        The channels' units. Values are never converted.
+    breaks : sequence of int, optional
+        The rows before which time jumps.
+    pauses : sequence of float, optional
+        The seconds that were lost at each break.
+    start : datetime, optional
+        The time of the first sample, in UTC if its zone is known.
+    offset : float, optional
+        The time of the first sample on the file's own time axis, in seconds.
+    slow : sequence of Record, optional
+        Channels that were recorded beside these, such as temperature.
+    source : str, optional
+        The name of the record in messages.
+    notes : sequence of str, optional
+        What was skipped or changed in reading it.
+
+    Examples
+    --------
+    >>> Record([[0.1, 0.2], [0.3, 0.1], [0.0, 0.4]], rate=100)
+    <Record: record, 0.03 s at 100 Hz of ch1, ch2>
     """
 
     samples: Floats
@@ -72,7 +97,10 @@ class Record:
             )
         if names is None:
             names = getattr(samples, "columns", [default_name(column) for column in range(channels)])
-        names, units = tuple(map(str, names)), tuple(units or [""] * channels)
+        elif (labels := labels_of(samples)) and len(labels) == channels and not absent(map(str, names), labels):
+            values = values[:, positions(list(map(str, names)), labels)]
+        names = tuple(map(str, names))
+        units = tuple(map(str, units)) if units is not None and len(units) else ("",) * channels
         if len(names) != channels or len(units) != channels:
             raise RecordError(f"there are {channels} channels. Give one name and one unit for each.")
         if repeated := [name for name, count in Counter(map(name_key, names)).items() if count > 1]:
@@ -94,6 +122,7 @@ class Record:
 
     @property
     def length(self) -> int:
+        """The number of samples in each channel."""
         return len(self.samples)
 
     @property
@@ -116,7 +145,18 @@ class Record:
         return {name: float(known.mean()) for name, values in channels if len(known := values[np.isfinite(values)])}
 
     def rows(self, start: int, stop: int | None = None) -> Self:
-        """The block of samples from `start` up to `stop`."""
+        """Cut out a part of the record.
+
+        Parameters
+        ----------
+        start, stop : int
+            The first row, and the row after the last, as in a slice.
+
+        Returns
+        -------
+        Record
+            The part, with its own start time. It shares the samples.
+        """
         first, last, _ = slice(start, stop).indices(self.length)
         if last - first == self.length:
             return self
@@ -141,7 +181,18 @@ class Record:
         return replace(self, samples=np.insert(self.samples, self.breaks, np.nan, axis=0), breaks=())
 
     def select(self, names: Sequence[str]) -> Self:
-        """The named channels, in the order given."""
+        """Choose channels by name.
+
+        Parameters
+        ----------
+        names : sequence of str
+            The channels to keep, in the order wanted.
+
+        Returns
+        -------
+        Record
+            The record with only those channels.
+        """
         columns = positions(names, self.names)
         if columns == list(range(len(self.names))):
             return self
@@ -156,6 +207,13 @@ class Record:
         """As `select`, but the channels named as `conditions` stay at hand among the slow ones."""
         chosen = self.select(sensors)
         return replace(chosen, slow=(*chosen.slow, replace(self.select(conditions), slow=()))) if conditions else chosen
+
+    def _headline(self) -> str:
+        return f"{self.source}, {self.duration:.6g} s at {self.rate:g} Hz of {listing(self.names, 6)}"
+
+    def _columns(self) -> Columns:
+        channels = dict(zip(self.names, self.samples.T, strict=True))
+        return channels if "time [s]" in channels else {"time [s]": self.offset + self.times} | channels
 
 
 def as_samples(samples: ArrayLike) -> Floats:

@@ -4,6 +4,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from spanwatch.errors import RecordError
 from spanwatch.record import Record
 
 
@@ -22,6 +23,27 @@ class Recording(Protocol):
     @property
     def offset(self) -> float: ...
     def rows(self, start: int, stop: int | None = None) -> Record: ...
+
+
+@runtime_checkable
+class Stored(Protocol):
+    """A record that is read only when it is needed."""
+
+    @property
+    def source(self) -> str: ...
+    def open(self, assumed_rate: float | None = None) -> Recording: ...
+
+
+def opened(record: Recording | Stored, assumed_rate: float | None = None) -> Recording:
+    if isinstance(record, Record):  # This is far quicker to tell than a protocol.
+        return record
+    if isinstance(record, Stored):
+        return record.open(assumed_rate)
+    if not isinstance(record, Recording):
+        raise RecordError(
+            "give a record: spanwatch.read(path or frame), or spanwatch.Record(samples, rate) for an array."
+        )
+    return record
 
 
 def piece_length(channels: int) -> int:

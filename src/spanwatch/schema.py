@@ -34,6 +34,18 @@ class Schema(BaseModel):
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> Self:
+        """Build it from the tables of its file.
+
+        Parameters
+        ----------
+        table : mapping
+            The keys and values, as `tomllib` gives them. Unknown keys are refused.
+
+        Returns
+        -------
+        Self
+            The checked value.
+        """
         try:
             return cls.model_validate(table)
         except ValidationError as error:

@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import spanwatch
 from spanwatch.batch import local
@@ -124,3 +125,17 @@ for process in local.local_map(lambda task: time.sleep(0.01) or os.getpid(), ran
 """
     # The output only ends once every process that shares it has.
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60).stdout.strip() == b"helped"
+
+
+def test_the_caller_keeps_its_blas_threads_between_results_and_afterwards(files, baseline):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        first, second = (spanwatch.assess_files(baseline, files) for _ in range(2))
+        for results in (first, second, first):
+            next(results)
+            assert threads() == {2}
+        first.close()
+        list(second)
+        assert threads() == {2}

@@ -148,7 +148,7 @@ def test_a_missing_extra_is_answered_with_its_command(path, monkeypatch, write, 
 )
 def test_several_candidates_are_listed_and_one_is_picked(path, write, run):
     write(path)
-    with pytest.raises(SpanwatchError, match=r"north, south. Pick one with --part"):
+    with pytest.raises(SpanwatchError, match=r"north, south. Pick one with `part=`"):
         read(path)
     np.testing.assert_allclose(read(path, part="South").samples, VALUES)
     assert run("inspect", path, "--part", "south").exit_code == 0

@@ -273,7 +273,7 @@ def test_packed_files(tmp_path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("one.csv", CLEAN)
         archive.writestr("two.csv", CLEAN.replace("a,b", "c,d"))
-    with pytest.raises(SpanwatchError, match=r"one.csv, two.csv. Pick one with --part"):
+    with pytest.raises(SpanwatchError, match=r"one.csv, two.csv. Pick one with `part=`"):
         read(path)
     assert read(path, part="two.csv").names == ("c", "d")
 

@@ -95,7 +95,7 @@ def test_rounded_stamps_give_the_true_rate_and_change_no_sample(timed, rate):
 def test_milliseconds_that_fit_two_rates_are_refused_until_one_is_known(timed, rate, scatter):
     stamps = (np.arange(5000) / rate + np.random.default_rng(0).uniform(0, scatter, 5000)).round(3)
     for nominal in ({}, {"title": "Sampling rate: 1000 Hz"}, {"assumed_rate": 1000}):
-        with pytest.raises(SpanwatchError, match=rf"fits both {rate}(\.\d)? Hz .* and 1000 Hz .* --rate"):
+        with pytest.raises(SpanwatchError, match=rf"fits both {rate}(\.\d)? Hz .* and 1000 Hz .* `rate=`"):
             timed("time [s]", stamps, **nominal)
     for known in ({"rate": rate}, {"title": f"Sampling rate: {rate} Hz"}, {"assumed_rate": rate}):
         record = timed("time [s]", stamps, **known)
@@ -205,7 +205,7 @@ def test_joining_by_time(delay):
 def test_records_that_cannot_be_joined():
     with pytest.raises(SpanwatchError, match="share no block"):
         join([Record(SECONDS, 100, [str(day)], start=START + timedelta(days=day)) for day in (0, 1)])
-    with pytest.raises(SpanwatchError, match="--same-start"):
+    with pytest.raises(SpanwatchError, match="`same_start=`"):
         join([Record(SECONDS, 100, [name]) for name in "ab"])
 
 

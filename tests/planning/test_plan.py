@@ -33,7 +33,7 @@ def test_the_smallest_detectable_loss_is_where_nine_tests_in_ten_find_it():
     structure = footbridge()
     present, estimator = plan_test(structure).present, Estimator.train(structure)
     assert present.detectable["post2"] is None
-    assert ("deck3", "deck4") in present.identifiability.indistinguishable
+    assert ("deck3", "deck4") in present.visibility.indistinguishable
 
     def found(share):
         tests = (
@@ -47,7 +47,7 @@ def test_the_smallest_detectable_loss_is_where_nine_tests_in_ten_find_it():
 
 def test_a_plan_of_the_same_size_sees_more():
     plan = plan_test(footbridge(), gauges=7, cases=3)
-    assert plan.planned.identifiability.directions > plan.present.identifiability.directions
+    assert plan.planned.visibility.directions > plan.present.visibility.directions
 
 
 def test_only_reachable_places_are_chosen_and_kept_gauges_stay():

@@ -182,7 +182,7 @@ def test_a_slower_rate_is_refused_but_a_slightly_slow_clock_is_not(baseline):
 
 def test_a_renamed_channel_is_refused_unless_the_others_are_asked_for(baseline):
     record = replace(building_record(), names=("ground", *baseline.names[1:]))
-    with pytest.raises(SpanwatchError, match=r"floor1 is missing.*ground instead.*--channels"):
+    with pytest.raises(SpanwatchError, match=r"floor1 is missing.*ground instead.*`channels=`"):
         assess(baseline, record)
     found = assess(baseline, record, channels=baseline.names[1:])
     assert (found.verdict, found.notes[-1]) == ("healthy", "Left out on request: floor1.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from spanwatch import Record, Simulator, SpanwatchError, assess, learn_baseline, load_baseline, save_baseline
+from spanwatch import Record, Simulator, SpanwatchError, assess, inspect, learn_baseline, load_baseline, save_baseline
 from spanwatch.examples.building import building, building_record
 from spanwatch.examples.cable_stayed import D1, D2, cable_stayed_bridge
 from spanwatch.examples.tunnel import JOINT, tunnel_ring
@@ -192,3 +192,20 @@ def test_a_baseline_keeps_a_bounded_number_of_records(channels, kept):
     noise = np.random.default_rng(0).normal(size=(210, 1000, channels))
     baseline = learn_baseline([Record(samples, 100) for samples in noise], method="fuzzy")
     assert (baseline.healthy.records, f"{kept} of the 210 records" in baseline.notes[0]) == (kept, True)
+
+
+@pytest.mark.parametrize("share", [0, 0.002, 0.005, 0.01, 0.05, 0.3])
+def test_inspect_and_assess_agree_on_clipping(baseline, share):
+    for seed in range(4):
+        record = building_record(seed=seed)
+        limit = np.quantile(np.abs(channel := record.samples[:, 2]), 1 - share)
+        np.clip(channel, -limit, limit, out=channel)
+        named = ("floor3", "clipped") in [(f.name, f.fault) for f in assess(baseline, record).faulty_sensors]
+        assert named == (inspect(record).channels[2].fault == "clipped")
+        assert named == bool(share) or 0 < share < 0.01
+
+
+def test_a_sweep_is_not_clipped():
+    sweep = np.sin(1e-5 * np.arange(20_000) ** 2)
+    found = inspect(Record(np.column_stack([sweep, sweep.clip(-0.9, 0.9)]), 100))
+    assert [channel.fault for channel in found.channels] == [None, "clipped"]

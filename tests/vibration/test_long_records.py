@@ -12,6 +12,10 @@ from spanwatch.examples.building import building, building_record
 from spanwatch.report.style import RED
 from spanwatch.simulation.sensor_faults import with_fault
 from spanwatch.simulation.simulator import Simulator
+from spanwatch.vibration.decision import Decision
+from spanwatch.vibration.long_records.pooling import BlockSum
+from spanwatch.vibration.long_records.timeline import JudgedBlock, combined
+from spanwatch.vibration.results import Assessment, Location
 
 
 @pytest.fixture(scope="module")
@@ -94,11 +98,26 @@ def test_a_sudden_frost_is_not_damage(baseline, hour, seconds):
     assert assess(baseline, ending_in(hour, frost.samples)).verdict == "inconclusive"
 
 
-def test_a_lasting_change_too_slight_for_any_block_shows_in_their_sum(baseline):
-    losses = np.linspace(0.035, 0.05, 7)
-    every = (assess(baseline, building_record({3: loss}, seconds=1920, seed=2)) for loss in losses)
-    slightest = next(found for found in every if found.verdict == "damaged")
-    assert (slightest.onset, slightest.locations[0].between) == (None, ("floor2", "floor3"))
+def test_the_sum_of_the_blocks_shows_a_slight_change_more_clearly_than_they_do(baseline):
+    decisions, total = [Decision(baseline, set()) for _ in range(8)], BlockSum(8)
+    scores = []
+    for seed, decision in enumerate(decisions):
+        scores.append(decision.judge(building_record({3: 0.05}, seed=seed).samples, np.empty(0)).pairs[1].score)
+        total.add(decision.features, {})
+    pairs = Decision(baseline, set()).judge_sum(*total.largest()).pairs
+    assert pairs[1].score == max(pair.score for pair in pairs) > np.mean(scores)
+
+
+@pytest.mark.parametrize(("trace", "verdict"), [(2.0, "damaged"), (0.0, "healthy")])
+def test_a_change_in_the_sum_alone_is_damage_of_unknown_onset_if_the_blocks_bear_a_trace(baseline, trace, verdict):
+    def found(verdict, score):
+        pairs = (Location(("floor2", "floor3"), score, True),)
+        figures = {"score": score, "threshold": 4.0, "overall_score": 0.0, "windows_used": 9, "windows_dropped": 0}
+        return Assessment(file="", verdict=verdict, reason="", pairs=pairs, locations=pairs * (score > 4), **figures)
+
+    blocks = [JudgedBlock(found("healthy", trace), 60.0 * at, 60.0 * at + 60, None, baseline.level) for at in range(8)]
+    whole = combined(blocks, found("damaged", 9.0), baseline)
+    assert (whole.verdict, whole.onset) == (verdict, None)
 
 
 def test_a_fault_in_the_last_block_alone_is_named(baseline, hour):

@@ -3,18 +3,17 @@
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from spanwatch.batch.mapping import mapper_on
 from spanwatch.errors import SpanwatchError
 from spanwatch.io.files import PathLike
 from spanwatch.io.records import RecordFile
+from spanwatch.numerics.threads import BLAS
 from spanwatch.vibration.assessment import assess
 from spanwatch.vibration.baseline.baseline import Baseline
+from spanwatch.vibration.conditions import Conditions, ConditionsByFile, by_file_or_row, for_each
 from spanwatch.vibration.results import Assessment
-
-if TYPE_CHECKING:
-    from spanwatch.io.tables.conditions import ConditionsTable
 
 
 def assess_files(
@@ -22,21 +21,47 @@ def assess_files(
     files: Iterable[PathLike | RecordFile],
     *,
     channels: Sequence[str] | None = None,
-    conditions: "ConditionsTable | None" = None,
+    conditions: ConditionsByFile | Any = None,
     scheduler: str | None = None,
 ) -> Generator[Assessment | SpanwatchError, None, None]:
-    """For each file in turn, its assessment, or else the error that says why it has none."""
-    tasks = [replace(RecordFile.of(file), assumed_rate=baseline.rate) for file in files]
+    """Assess many files, on every core or on a Dask cluster.
+
+    Parameters
+    ----------
+    baseline : Baseline
+        What the records are compared with. A file that holds no rate takes its rate.
+    files : iterable of paths or RecordFile
+        The records.
+    channels : sequence of str, optional
+        The only sensors to need and to assess.
+    conditions : ConditionsTable, data frame or sequence of mappings, optional
+        Each file's measured conditions, as for `learn_baseline`.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then read the files.
+
+    Yields
+    ------
+    Assessment or SpanwatchError
+        For each file in turn, its assessment, or the error that says why it has none.
+    """
+    stored = [replace(RecordFile.of(file), assumed_rate=baseline.rate) for file in files]
+    given = None if conditions is None else by_file_or_row(conditions)
+    rows = for_each([file.source for file in stored], given) if isinstance(given, list) else [None] * len(stored)
+    by_file = None if isinstance(given, list) else given
     with mapper_on(scheduler) as mapped:
-        yield from mapped(partial(_assess_file, baseline, channels, conditions), tasks)
+        for found in mapped(partial(_assess_file, baseline, channels, by_file), list(zip(stored, rows, strict=True))):
+            with BLAS.unrestricted():  # The caller's own work comes here, and may never return.
+                yield found
 
 
 def _assess_file(
-    baseline: Baseline, channels: Sequence[str] | None, conditions: "ConditionsTable | None", file: RecordFile
+    baseline: Baseline,
+    channels: Sequence[str] | None,
+    by_file: ConditionsByFile | None,
+    task: tuple[RecordFile, Conditions | None],
 ) -> Assessment | SpanwatchError:
+    file, conditions = task
     try:
-        return assess(
-            baseline, file.open(), channels=channels, conditions=conditions.of(file.source) if conditions else None
-        )
+        return assess(baseline, file, channels=channels, conditions=by_file or conditions)
     except SpanwatchError as error:
         return error.with_traceback(None)

@@ -13,6 +13,21 @@ from spanwatch.vibration.baseline.learning import learn_baseline
 def learn_from_files(
     files: Iterable[PathLike | RecordFile], *, scheduler: str | None = None, **options: Any
 ) -> Baseline:
-    """As `learn_baseline`, whose `options` it takes, but only a few blocks are in memory at any time."""
+    """Learn a baseline from many files, with only a few blocks in memory at any time.
+
+    Parameters
+    ----------
+    files : iterable of paths or RecordFile
+        Records of the undamaged structure, in order of time.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then read the files.
+    **options
+        Those of `learn_baseline`.
+
+    Returns
+    -------
+    Baseline
+        The same as `learn_baseline` gives for these records.
+    """
     with mapper_on(scheduler) as mapped:
         return learn_baseline(list(map(RecordFile.of, files)), mapper=mapped, **options)

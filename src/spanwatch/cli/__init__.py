@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from spanwatch import __version__
 from spanwatch.cli import loadtest
 from spanwatch.cli.assess import assess
 from spanwatch.cli.baseline import baseline
@@ -23,9 +24,7 @@ app.add_typer(loadtest.app, name="loadtest")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"spanwatch {version('spanwatch')}")
+        typer.echo(f"spanwatch {__version__}")
         raise typer.Exit
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import typer
 
-from spanwatch.errors import SpanwatchError, concerning
+from spanwatch.errors import SpanwatchError, concerning, with_arguments_as
 
 BAD_INPUT = 2
 NEEDS_ATTENTION = 3
@@ -25,6 +25,10 @@ def plain(text: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", "?", str(text))
 
 
+def with_flags(message: str) -> str:
+    return with_arguments_as(message, lambda name: f"--{name.replace('_', '-')}")
+
+
 def say(text: str = "", *, err: bool = False) -> None:
     """One line. If the reader has gone, as `head` does, the work goes on: its files and exit status still count."""
     stream = sys.stderr if err else sys.stdout
@@ -32,7 +36,7 @@ def say(text: str = "", *, err: bool = False) -> None:
         return
     encoding = stream.encoding or "utf-8"
     try:
-        print(plain(text).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+        print(with_flags(plain(text)).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows' word for it.
             raise
@@ -128,7 +132,7 @@ def for_each_file(
                 attention |= report(file)
             except SpanwatchError as error:
                 say_error(error, within or file, as_json)
-                errors.append(str(error))
+                errors.append(with_flags(str(error)))
             advance()
         with stopping_on_bad_input():
             finish(errors)

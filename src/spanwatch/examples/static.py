@@ -7,6 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from spanwatch.frames import numbers_by_name
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, by_case_and_gauge
@@ -59,5 +60,7 @@ def simulate_test(
         errors = np.exp(structure.uncertainty.stiffness * rng.standard_normal(len(structure.elements)))
     else:
         errors = structure.stiffness_factors({name: -share for name, share in model_error.items()})
-    exact = StaticState(response.assembly, structure.stiffness_factors(damage) * errors).readings
+    exact = StaticState(
+        response.assembly, structure.stiffness_factors(numbers_by_name(damage, "damage")) * errors
+    ).readings
     return by_case_and_gauge(response.cases, response.gauges, response.with_noise(exact, rng))

@@ -15,10 +15,7 @@ def chosen_part(candidates: Collection[str], part: str | None, kind: str) -> str
             return named[0]
         raise FileError(f"it has no {kind} '{part}'. {suggestion(part, candidates)}")
     if len(candidates) > 1:
-        raise FileError(
-            f"more than one {kind} could be the record: {listing(candidates)}. "
-            "Pick one with --part NAME, or part= in Python."
-        )
+        raise FileError(f"more than one {kind} could be the record: {listing(candidates)}. Pick one with `part=`.")
     return next(iter(candidates))
 
 

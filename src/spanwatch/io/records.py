@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwatch.errors import concerning
+from spanwatch.frames import as_polars
 from spanwatch.io.cleaning import without_marks
 from spanwatch.io.column_names import weather_channels
 from spanwatch.io.contents import Found
@@ -27,11 +28,35 @@ def read(
     part: str | None = None,
     same_start: bool = False,
 ) -> Record:
-    """Read a file or a data frame, and note in the record whatever was skipped or changed.
+    """Read a vibration record from a file or a data frame.
 
-    The rate is `rate`, or else the file's own, or else `assumed_rate`: it is never guessed. `channels`
-    picks sensors by name, in that order. `part` picks a sheet, variable, group or member where a file has
-    several. A list of files is joined by time, as by `join`.
+    The format is recognised from the content. The record's `notes` say what was skipped or changed.
+
+    Parameters
+    ----------
+    path : path, list of paths, or data frame
+        The source. Several files are joined by time, as by `join`.
+    rate : float, optional
+        The sampling rate in Hz, for a file that holds none. A rate is never guessed.
+    channels : sequence of str, optional
+        The sensors to keep, in that order.
+    assumed_rate : float, optional
+        The rate in Hz to take if neither `rate` nor the file gives one.
+    part : str, optional
+        The sheet, variable, group or zip member to read, where a file has several.
+    same_start : bool, optional
+        Whether joined files that hold no date begin together.
+
+    Returns
+    -------
+    Record
+        Its `samples` have the shape (samples, channels), in the file's own units.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> read(pl.DataFrame({"time": [0.0, 0.01, 0.02, 0.03], "deck": [0.2, -0.1, 0.4, 0.0]}))
+    <Record: the data frame, 0.04 s at 100 Hz of deck>
     """
     sources = path if isinstance(path, list | tuple) else [path]
     return RecordFile(sources, rate, channels, assumed_rate=assumed_rate, part=part, same_start=same_start).read()
@@ -39,7 +64,19 @@ def read(
 
 @dataclass(frozen=True, eq=False)
 class RecordFile:
-    """A record that is yet to be read, with the options of `read`. Several `paths` are joined by time."""
+    """A record that is read only when it is needed.
+
+    `assess`, `inspect`, `learn_baseline` and their versions for many files take it in place of a record.
+
+    Parameters
+    ----------
+    paths : path or sequence of paths
+        The file, or the files to join by time.
+    rate, channels, assumed_rate, part, same_start : optional
+        As for `read`.
+    folder : Path, optional
+        What relative paths start from. By default it is the working folder at this moment.
+    """
 
     paths: Sequence[PathLike | Any]
     rate: float | None = None
@@ -63,6 +100,13 @@ class RecordFile:
         return "+".join(map(source_name, self.paths))
 
     def read(self) -> Record:
+        """Load the whole record.
+
+        Returns
+        -------
+        Record
+            As `read` gives it.
+        """
         records = []
         for path in self.paths:
             with concerning(source_name(path)):
@@ -72,8 +116,21 @@ class RecordFile:
         with concerning(record.source):
             return _chosen(record, self.channels)
 
-    def open(self) -> Record | LongFile:
-        """As `read`, but a long file stays on the disk, and is read a block at a time."""
+    def open(self, assumed_rate: float | None = None) -> Record | LongFile:
+        """Load a short record, or leave a long one on the disk to be read block by block.
+
+        Parameters
+        ----------
+        assumed_rate : float, optional
+            The rate in Hz to take if nothing else gives one.
+
+        Returns
+        -------
+        Record or LongFile
+            `assess` and `inspect` take either.
+        """
+        if assumed_rate and not self.assumed_rate:
+            return replace(self, assumed_rate=assumed_rate).open()
         with concerning(self.source):
             alone = len(self.paths) == 1 and is_path(self.paths[0])
             if alone and (sliced := sliced_if_long(self.folder / self.paths[0], self.part)):
@@ -99,7 +156,6 @@ def _record(found: Found, options: RateOptions) -> Record:
 
 
 def _frame(frame: Any) -> Found:
-    from spanwatch.frames import as_polars
     from spanwatch.io.text.columns import frame_contents  # Polars is slow to import.
 
     return frame_contents(as_polars(frame))

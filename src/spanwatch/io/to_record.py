@@ -119,8 +119,8 @@ def _doubt(found: Timing, label: str) -> str:
         f"with a sample lost at fixed intervals, first before data row {found.breaks[0] + 1}."
     )
     if abs(found.period - 1e-3) < 1e-4:
-        raise FileError(f"{doubt} Give the true rate with --rate HZ, or rate= in Python, or export finer stamps.")
-    return f"T{doubt[1:]} The second was taken, and --rate picks the first."
+        raise FileError(f"{doubt} Give the true rate with `rate=`, or export finer stamps.")
+    return f"T{doubt[1:]} The second was taken, and giving the rate picks the first."
 
 
 def _merit(axis: Axis) -> tuple[bool, bool, float]:

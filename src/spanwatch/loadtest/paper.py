@@ -17,6 +17,7 @@ from spanwatch.numerics.lssvm.solver import LSSVM
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import by_case_and_gauge
+from spanwatch.tabular import Columns, Tabular
 from spanwatch.updating.posterior import TAIL
 
 LEVELS = (0.0, 0.1, 0.2)
@@ -64,17 +65,47 @@ def draw_patterns(levels: Sequence[Sequence[float]], count: int, rng: np.random.
     return np.column_stack([np.array(choices)[digit] for choices, digit in zip(levels, digits, strict=True)])
 
 
-@dataclass(frozen=True, eq=False)
-class PaperEstimator:
+@dataclass(frozen=True, eq=False, repr=False)
+class PaperEstimator(Tabular):
+    """The published method: an LS-SVM that is trained on a grid of damage levels.
+
+    It fails on noisy readings, so use `Estimator` for real tests. Make one with `train` or `load_estimator`.
+    `to_frame()` gives each `member` its `rmse`.
+
+    Attributes
+    ----------
+    errors : ndarray, shape (suspects,)
+        Each suspect's root mean square error on the test patterns, as a share of stiffness.
+    training, testing : Score
+        The mean square error `mse` (Eq. 15) and the correlation `r` (Eq. 14).
+    """
+
     response: ModelResponse
     lssvm: LSSVM
-    errors: Floats  # each suspect's root mean square error on the test patterns
+    errors: Floats
     training: Score
     testing: Score
 
     @classmethod
     def train(cls, structure: Structure, *, share: float | None = None, noise: float = 0.0, seed: int = 0) -> Self:
-        """`noise` is β of Eq. 16, for the training and test readings. The paper trains with none."""
+        """Train on a random share of the model's grid of damage levels.
+
+        Parameters
+        ----------
+        structure : Structure
+            The model, with its load cases and gauges.
+        share : float, optional
+            The share of the grid to train on. By default it is the model's, or else up to 2,500 patterns.
+        noise : float, optional
+            β of Eq. 16: uniform noise, as a share of each training and test reading. The paper trains with none.
+        seed : int, optional
+            The seed of the patterns and the noise.
+
+        Returns
+        -------
+        PaperEstimator
+            With its scores on the training and the test patterns.
+        """
         from spanwatch.numerics.lssvm.tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
 
         response, levels, rng = ModelResponse(structure), grid_levels(structure), np.random.default_rng(seed)
@@ -84,7 +115,7 @@ class PaperEstimator:
         count = min(_DEFAULT_SAMPLES, total * 4 // 5) if share is None else int(share * min(total, 10**18))
         if not 10 <= count <= MOST_SAMPLES:
             raise SettingError(
-                f"that would train on {count} damage patterns. Change --share or [grid] to get 10 to {MOST_SAMPLES}."
+                f"that would train on {count} damage patterns. Change `share=` or [grid] to get 10 to {MOST_SAMPLES}."
             )
         losses = draw_patterns(levels, min(total, count + _TEST_SAMPLES), rng)
         readings = add_noise(response.scenarios(losses), noise, rng)
@@ -105,13 +136,30 @@ class PaperEstimator:
         return {"method": "paper", "suspects": self.response.suspects, **scores}
 
     def calibrated(self, reference: object) -> NoReturn:
-        raise SettingError("the paper's method cannot use a reference. Train without --method paper.")
+        raise SettingError("the paper's method cannot use a reference. Train with the default method.")
 
     def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
-        """Intervals and probabilities assume the errors of the test patterns, and so their noise. Nothing is random."""
+        """Estimate each member's loss from one test.
+
+        Intervals and probabilities assume the errors of the test patterns, and so their noise.
+
+        Parameters
+        ----------
+        readings : mapping, data frame, or array_like of shape (cases, gauges)
+            As for `Estimator.estimate`, but every reading is needed.
+        test : str, optional
+            The name to give the result.
+        seed : int, optional
+            It has no effect, since nothing here is random.
+
+        Returns
+        -------
+        Estimate
+            The verdict, and each member's loss.
+        """
         measured = to_vectors(self.response, readings)[0]
         if np.isnan(measured).any():
-            raise RecordError("the paper's method needs every reading. Train without --method paper.")
+            raise RecordError("the paper's method needs every reading. Train with the default method.")
         answer, levels = self.lssvm.predict(measured[None])[0], grid_levels(self.structure)
         losses, errors = np.clip(answer, 0, 0.99), self.errors + 1e-12
         intervals = np.clip(losses[:, None] + ndtri(1 - TAIL) * errors[:, None] * [-1, 1], 0, 1)
@@ -127,7 +175,7 @@ class PaperEstimator:
             verdict = "inconclusive"
             reason = (
                 "The readings lie outside all that the LS-SVM was trained on, as the least noise can make them. "
-                "Train without --method paper."
+                "Train with the default method."
             )
         return Estimate(
             test,
@@ -140,3 +188,9 @@ class PaperEstimator:
             by_case_and_gauge(self.response.cases, self.response.gauges, measured),
             by_case_and_gauge(self.response.cases, self.response.gauges, fitted),
         )
+
+    def _headline(self) -> str:
+        return f"{len(self.errors)} suspect(s), test MSE {self.testing.mse:.3g}"
+
+    def _columns(self) -> Columns:
+        return {"member": self.response.suspects, "rmse": self.errors}

@@ -49,7 +49,7 @@ def conclude(
     if identifiability.is_weak(len(members)):
         return "inconclusive", (
             f"The readings show no damage, but would miss a {USUAL_LOSS:.0%} loss in {len(identifiability.faint)} of "
-            f"{len(members)} members: {listing(identifiability.faint, 5)}. Add gauges or load cases (`loadtest plan` "
+            f"{len(members)} members: {listing(identifiability.faint, 5)}. Add gauges or load cases (a test plan "
             "chooses them), or list as `suspects` only the members that matter."
         )
     if identifiability.unobservable:
@@ -86,9 +86,7 @@ def _misfit(response: Response, measured: Floats, fit: Linearised, has_reference
         advice = f"Check {worst}, which causes most of it."
     else:
         reference = (
-            "the reference"
-            if has_reference
-            else "the model, or give the undamaged structure's readings with --reference"
+            "the reference" if has_reference else "the model, or give reference readings of the undamaged structure"
         )
         advice = f"The worst is {worst}. Check the gauges, their stated noise and {reference}."
     times = np.sqrt(fit.misfit / fit.degrees_of_freedom)

@@ -15,7 +15,18 @@ COLUMNS = ("time", "file", "verdict", "score", "threshold", "severity", "place",
 
 
 def history(site: Site) -> Iterator[Line]:
-    """A line per record in order of time, with the keys of `assess --json`, or with `error`."""
+    """Read a monitored site's records, in order of time.
+
+    Parameters
+    ----------
+    site : Site
+        From `read_site`.
+
+    Yields
+    ------
+    dict
+        The keys of `assess --json` or an `error`, with `time` (ISO 8601, in UTC), `alarm` and `alarm_level`.
+    """
     if not site.store.is_file() or not site.store.stat().st_size:
         raise FileError(f"{site.store}: there is no history yet. Run `spanwatch monitor` first.")
     with opened_database(site.store, upgrade=False) as database:

@@ -47,7 +47,18 @@ class Site(Schema):
 
 
 def read_site(path: PathLike) -> Site:
-    """Paths in the file are relative to it."""
+    """Read the file that describes a monitored site.
+
+    Parameters
+    ----------
+    path : path
+        A TOML file. The paths in it are relative to it.
+
+    Returns
+    -------
+    Site
+        For `monitoring` and `history`. Its attributes are the file's keys.
+    """
     with concerning(path):
         site = Site.from_dict(read_toml(path))
     return site.model_copy(update={key: Path(path).parent / value for key, value in site if isinstance(value, Path)})

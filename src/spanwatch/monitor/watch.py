@@ -35,7 +35,22 @@ def monitoring(
     on_record: Callable[[Line], None] = lambda line: None,
     on_notice: Callable[[str], None] = _LOG.warning,
 ) -> Iterator["Monitor"]:
-    """The site's one monitor. `on_record` is told of each record once it is stored, and `on_notice` of the rest."""
+    """Open a site's monitor, in a `with` statement. A site can have only one at a time.
+
+    Parameters
+    ----------
+    site : Site
+        From `read_site`.
+    on_record : callable, optional
+        It is given each record's assessment as a dictionary, once that is stored.
+    on_notice : callable, optional
+        It is given each other message, such as one on a repeated file. By default these are logged.
+
+    Yields
+    ------
+    Monitor
+        Its `once()` clears the backlog and returns the concerns that stand, by title. Its `forever()` watches.
+    """
     if not site.inbox.is_dir() and not site.store.exists():  # At a site that has run before, this is worth an alert.
         raise FileError(f"{site.inbox}: the inbox is no folder. Create it, or mend `inbox`.")
     check_status_page(site.page)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import spanwatch
-from spanwatch.errors import SpanwatchError, concerning
+from spanwatch.errors import SpanwatchError, concerning, with_arguments_as
 from spanwatch.io.files import sha256
 from spanwatch.io.signals import exit_on_signals
 from spanwatch.record import Floats, positions
@@ -66,6 +66,9 @@ def _assessed(site: dict[str, Any], baseline: "spanwatch.Baseline", path: str, n
         }
     except Exception as error:  # Whatever one file does, the watch goes on.
         cause = str(error) if isinstance(error, SpanwatchError) else f"{name}: {error!r}"
+        cause = with_arguments_as(
+            cause, lambda key: f"`{key}` in the site file" if key in site else f"`{key}`, which a site file lacks"
+        )
         return {"line": {"error": cause.replace(path, name).encode(errors="backslashreplace").decode()}}
 
 

@@ -9,6 +9,7 @@ from spanwatch.numerics.compiled import kernel
 from spanwatch.numerics.covariance import check_order, fill_lagged_sums, lag_products
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Mask, as_samples
+from spanwatch.tabular import Columns, Tabular, by_row, numbered
 
 # The normal equations lose about as many digits as this ratio has. Past it, QR takes over.
 _WORST_CONDITION = 1e7
@@ -16,8 +17,8 @@ _LANES = 32  # Windows solved side by side: one window's rows are too short to v
 _DEPENDENT = 1e-26  # A lag with less of its energy left than this is a combination of the others.
 
 
-@dataclass(frozen=True, eq=False)
-class ARFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class ARFit(Tabular):
     """One model per channel and window. Both arrays are NaN for a window that is not `usable`."""
 
     coefficients: Floats  # channels × windows × order, lag 1 first
@@ -28,10 +29,38 @@ class ARFit:
         """channels × windows: false where the window is constant, or holds NaN or infinity."""
         return ~np.isnan(self.residual_variance)
 
+    def _headline(self) -> str:
+        return "{} channel(s), {} window(s), order {}".format(*self.coefficients.shape)
+
+    def _columns(self) -> Columns:
+        variance = {"residual_variance": self.residual_variance.ravel()}
+        return by_row(self.coefficients, "channel", "window") | numbered("lag", self.coefficients) | variance
+
 
 def fit_ar(samples: ArrayLike, order: int = 10, window: int = 500, overlap: float = 0.5) -> ARFit:
-    """Fit y(t) = Σ φ[k] y(t − k) + e(t), k = 1, ..., order, to each standardised window of each channel.
+    """Fit an autoregressive (AR) model to each standardised window of each channel, by least squares.
 
+    y(t) = Σ φ[k] y(t − k) + e(t), for k = 1, ..., order (Eqs. 2 to 5).
+
+    Parameters
+    ----------
+    samples : array_like, shape (samples, channels)
+        In any unit.
+    order : int, optional
+        The number of lags.
+    window : int, optional
+        The length of a window in samples.
+    overlap : float, optional
+        The share by which windows overlap.
+
+    Returns
+    -------
+    ARFit
+        Its `coefficients` have the shape (channels, windows, order), with lag 1 first. Its `residual_variance`
+        has the shape (channels, windows). Both are NaN for a window that is constant or holds a gap.
+
+    Examples
+    --------
     >>> tone = np.sin(np.pi / 3 * np.arange(60))
     >>> fit_ar(tone, order=2, window=60).coefficients.round(9).tolist()
     [[[1.0, -1.0]]]

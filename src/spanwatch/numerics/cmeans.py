@@ -9,15 +9,23 @@ from spanwatch.errors import SettingError
 from spanwatch.numerics.compiled import kernel
 from spanwatch.numerics.threads import on_all_cores
 from spanwatch.record import Floats
+from spanwatch.tabular import Columns, Tabular, by_row, numbered
 
 _TASK_VALUES = 1 << 14  # Smaller batches are not worth a thread.
 _TINY = 1e-300  # Keeps a point that sits on a centroid from dividing by zero.
 
 
-@dataclass(frozen=True, eq=False)
-class Clustering:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Tabular):
     centroids: Floats  # ... × clusters × dimensions
     memberships: Floats  # ... × points × clusters; each point's sum to 1
+
+    def _headline(self) -> str:
+        return "{} point(s) in {} cluster(s)".format(*self.memberships.shape[-2:])
+
+    def _columns(self) -> Columns:
+        clouds = self.memberships.reshape(-1, *self.memberships.shape[-2:])
+        return by_row(clouds, "cloud", "point") | numbered("cluster", clouds)
 
 
 def fuzzy_cmeans(
@@ -30,11 +38,34 @@ def fuzzy_cmeans(
     tolerance: float = 1e-6,
     max_iterations: int = 1000,
 ) -> Clustering:
-    """Minimise Σ u^m ‖x − c‖² for each points × dimensions cloud, over any leading axes.
+    """Cluster points by fuzzy c-means (Eqs. 6 to 9).
 
-    It alternates c = Σ u^m x / Σ u^m and u ∝ ‖x − c‖^(−2 / (m − 1)), where m is `fuzziness`, until no
-    membership u moves by `tolerance`. It begins at the memberships `start`, or at random ones.
+    It minimises Σ u^m ‖x − c‖², by alternating c = Σ u^m x / Σ u^m and u ∝ ‖x − c‖^(−2 / (m − 1)).
 
+    Parameters
+    ----------
+    points : array_like, shape (..., points, dimensions)
+        One cloud of points, or a batch of them.
+    clusters : int, optional
+        The number of clusters.
+    fuzziness : float, optional
+        The exponent m, above 1.
+    start : array_like, shape (..., points, clusters), optional
+        The memberships u to begin with. By default they are random.
+    seed : int, optional
+        The seed of those.
+    tolerance : float, optional
+        It stops once no membership moves by this much.
+    max_iterations : int, optional
+        It stops after so many in any case.
+
+    Returns
+    -------
+    Clustering
+        Its `centroids` have the shape (..., clusters, dimensions), and its `memberships` (..., points, clusters).
+
+    Examples
+    --------
     >>> found = fuzzy_cmeans([[0.0], [0.0], [4.0], [4.0]])
     >>> sorted(found.centroids.round(6).ravel().tolist())
     [0.0, 4.0]

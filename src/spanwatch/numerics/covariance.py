@@ -10,10 +10,26 @@ from spanwatch.record import Floats, as_samples
 
 
 def lagged_covariances(samples: ArrayLike, order: int, window: int, overlap: float = 0.5) -> Floats:
-    """C[i, j] = mean of y(t − i) y(t − j) over t = order, ..., window − 1, with y centred in its window.
+    """Give the lagged covariances of each window, which hold the normal equations of its AR models.
 
-    The result is channels × windows × (order + 1) × (order + 1). It holds the normal equations of
-    every AR model up to `order`, and its sum over windows holds those of the pooled model.
+    C[i, j] is the mean of y(t − i) y(t − j) over t = order, ..., window − 1, with y centred in its window.
+    The sum over windows holds the normal equations of the pooled model.
+
+    Parameters
+    ----------
+    samples : array_like, shape (samples, channels)
+        In any unit.
+    order : int
+        The longest lag.
+    window : int
+        The length of a window in samples.
+    overlap : float, optional
+        The share by which windows overlap.
+
+    Returns
+    -------
+    ndarray, shape (channels, windows, order + 1, order + 1)
+        In the square of the samples' unit.
     """
     values, windows = as_samples(samples), Windows(window, overlap)
     check_order(order, window)

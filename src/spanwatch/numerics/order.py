@@ -10,12 +10,13 @@ from spanwatch.errors import RecordError, SettingError
 from spanwatch.numerics.covariance import lagged_covariances
 from spanwatch.numerics.windows import standardised_windows
 from spanwatch.record import Floats
+from spanwatch.tabular import Columns, Tabular
 
 _ROUNDING = 1e-12  # Variances below this share of a window's own are rounding error.
 
 
-@dataclass(frozen=True, eq=False)
-class OrderSelection:
+@dataclass(frozen=True, eq=False, repr=False)
+class OrderSelection(Tabular):
     """The criterion for orders 1, 2, ..., averaged over channels and windows."""
 
     curve: Floats
@@ -23,6 +24,12 @@ class OrderSelection:
     @property
     def order(self) -> int:
         return int(self.curve.argmin()) + 1
+
+    def _headline(self) -> str:
+        return f"order {self.order} of {len(self.curve)}"
+
+    def _columns(self) -> Columns:
+        return {"order": np.arange(1, len(self.curve) + 1), "criterion": self.curve}
 
 
 def select_order(
@@ -32,10 +39,29 @@ def select_order(
     overlap: float = 0.5,
     criterion: Literal["fpe", "aic"] = "fpe",
 ) -> OrderSelection:
-    """FPE(p) = v (n + p) / (n − p), or AIC(p) = n ln v + 2p.
+    """Choose an AR order by the final prediction error (FPE) or by Akaike's information criterion (AIC).
 
-    Every order is fitted to the same n = window − max_order samples of each standardised window. v is
-    the residual variance, as a geometric mean over windows so that no channel drowns the others.
+    FPE(p) = v (n + p) / (n − p), and AIC(p) = n ln v + 2p. Every order is fitted to the same
+    n = window − max_order samples of each standardised window. The residual variance v is a geometric mean
+    over the windows, so that no channel drowns the others.
+
+    Parameters
+    ----------
+    samples : array_like, shape (samples, channels)
+        In any unit.
+    max_order : int, optional
+        The highest order to try.
+    window : int, optional
+        The length of a window in samples.
+    overlap : float, optional
+        The share by which windows overlap.
+    criterion : {"fpe", "aic"}, optional
+        What to minimise.
+
+    Returns
+    -------
+    OrderSelection
+        The best `order`, and the criterion's `curve`, of shape (max_order,).
     """
     if criterion not in ("fpe", "aic"):
         raise SettingError(f"the criterion is '{criterion}'. Choose 'fpe' or 'aic'.")

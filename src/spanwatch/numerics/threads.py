@@ -9,8 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -19,6 +20,46 @@ _AVAILABLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") el
 CORES = int(os.environ.get("NUMBA_NUM_THREADS", _AVAILABLE))
 
 _thread = threading.local()  # A worker knows its share of the cores, so that nested work does not crowd them.
+
+
+class _BlasThreads:
+    """BLAS's own threads would crowd ours. Their number is set for the whole process, so its users are counted."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._libraries: Any = None
+
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        from threadpoolctl import ThreadpoolController
+
+        if not self._users:
+            self._libraries = ThreadpoolController()  # More may have been loaded since.
+        with self._changed_by(1):
+            yield
+
+    def unrestricted(self) -> AbstractContextManager[None]:
+        """For a user of `on_one_thread` that hands control to its caller."""
+        return self._changed_by(-min(self._users, 1))
+
+    @contextmanager
+    def _changed_by(self, users: int) -> Iterator[None]:
+        self._add(users)
+        try:
+            yield
+        finally:
+            self._add(-users)
+
+    def _add(self, users: int) -> None:
+        with self._lock:
+            before, self._users = self._users, self._users + users
+            if before <= 0 < self._users:
+                self._limit.enter_context(self._libraries.limit(limits=1))
+            elif self._users <= 0 < before:
+                self._limit.close()
+
+
+BLAS = _BlasThreads()
 
 
 class Mapper(Protocol):
@@ -50,10 +91,8 @@ def threaded_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> I
     if workers <= 1:
         yield from map(function, tasks)
         return
-    from threadpoolctl import threadpool_limits
-
     share = _thread, "cores", _cores() // workers
-    with threadpool_limits(1), ThreadPoolExecutor(workers, initializer=setattr, initargs=share) as pool:
+    with BLAS.on_one_thread(), ThreadPoolExecutor(workers, initializer=setattr, initargs=share) as pool:
         yield from in_order((pool.submit(function, task) for task in tasks), ahead=3 * workers)
 
 

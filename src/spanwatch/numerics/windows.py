@@ -74,10 +74,24 @@ class Windows:
 
 
 def standardised_windows(samples: ArrayLike, window: int, overlap: float = 0.5) -> Floats:
-    """y = (x − mean) / standard deviation in each window (Eq. 1), as channels × windows × length.
+    """Cut each channel into windows, and standardise each: y = (x − mean) / standard deviation (Eq. 1).
 
-    A window that is constant or holds a gap is NaN throughout.
+    Parameters
+    ----------
+    samples : array_like, shape (samples, channels)
+        In any unit.
+    window : int
+        The length of a window in samples.
+    overlap : float, optional
+        The share by which windows overlap.
 
+    Returns
+    -------
+    ndarray, shape (channels, windows, window)
+        A window that is constant or holds a gap is NaN throughout.
+
+    Examples
+    --------
     >>> standardised_windows([1, 3, 7, 7], window=2).tolist()
     [[[-1.0, 1.0], [-1.0, 1.0], [nan, nan]]]
     """

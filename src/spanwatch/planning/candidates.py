@@ -21,7 +21,7 @@ def with_candidates(structure: Structure, *, more_gauges: bool, more_cases: bool
     if more_cases:
         _add_new(cases, _cases(structure))
     if not gauges and not more_gauges:
-        raise ModelError("the model has no gauge yet. Say how many to choose with --gauges.")
+        raise ModelError("the model has no gauge yet. Say how many to choose with `gauges=`.")
     if not gauges:
         raise ModelError("candidates: no gauge could be placed. List more `nodes` or `measures`.")
     return structure.model_copy(update={"gauges": gauges, "cases": cases})

@@ -10,6 +10,7 @@ from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.verdict import SURE
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
+from spanwatch.tabular import Columns, Tabular
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.linearise import Linearised, measure_determinacy, to_amplitude
 from spanwatch.updating.prior import Prior
@@ -19,11 +20,11 @@ POWER = 0.9  # A loss is detectable if this share of tests would be called damag
 _LOSSES = np.geomspace(1e-4, 0.95, 400)
 
 
-@dataclass(frozen=True)
-class Coverage:
+@dataclass(frozen=True, repr=False)
+class Coverage(Tabular):
     structure: Structure
     detectable: dict[str, float | None]  # the smallest loss in each suspect alone; None if not even 95% is
-    identifiability: Identifiability
+    visibility: Identifiability
 
     @classmethod
     def of(cls, structure: Structure) -> Self:
@@ -43,7 +44,7 @@ class Coverage:
             return f"{seen}."
         return (
             f"{seen}, half of them from a loss of {np.median(losses):.1%} and all from {max(losses):.0%}. "
-            f"They show {self.identifiability.directions} independent patterns of damage."
+            f"They show {self.visibility.directions} independent patterns of damage."
         )
 
     def worded(self, name: str) -> str:
@@ -55,8 +56,14 @@ class Coverage:
             "gauges": {name: gauge.model_dump(exclude_defaults=True) for name, gauge in self.structure.gauges.items()},
             "cases": list(self.structure.load_cases),
             "detectable": self.detectable,
-            **vars(self.identifiability),
+            **vars(self.visibility),
         }
+
+    def _headline(self) -> str:
+        return self.summary
+
+    def _columns(self) -> Columns:
+        return {"member": list(self.detectable), "detectable": list(self.detectable.values())}
 
 
 def _smallest_losses(strengths: Floats, determinacy: Floats) -> list[float | None]:

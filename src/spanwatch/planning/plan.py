@@ -15,15 +15,31 @@ from spanwatch.planning.search import choose
 from spanwatch.record import Floats
 from spanwatch.structure.crossing import position_name
 from spanwatch.structure.model import Structure
+from spanwatch.tabular import Columns, Tabular
 
 MOST_EFFECTS = 10**8  # candidate cases × candidate gauges × unknowns, at 8 bytes each
 LOSS_SPREAD = 0.3  # about the size of a loss worth finding
 
 
-@dataclass(frozen=True)
-class Plan:
-    present: Coverage | None  # None if the model has no gauge or no load yet
-    planned: Coverage | None  # None if no size was asked for
+@dataclass(frozen=True, repr=False)
+class Plan(Tabular):
+    """What a load test would detect, with the present gauges and with the planned ones.
+
+    `to_frame()` has a row for each `member`, with the smallest detectable loss under `present` and `planned`.
+
+    Attributes
+    ----------
+    present : Coverage or None
+        Its `structure` is the model, and `detectable` gives each member's smallest detectable loss as a share
+        of its stiffness, or None. It is None if the model has no gauge or no load yet.
+    planned : Coverage or None
+        The same for the chosen layout. It is None if no size was asked for.
+    notes : tuple of str
+        What was assumed.
+    """
+
+    present: Coverage | None
+    planned: Coverage | None
     notes: tuple[str, ...]
 
     @property
@@ -40,6 +56,15 @@ class Plan:
         layouts = {name: layout.to_dict() for name, layout in self.layouts.items()}
         return {"present": None, "planned": None, **layouts, "notes": self.notes}
 
+    def _headline(self) -> str:
+        return " ".join(f"{name.capitalize()}: {layout.summary}" for name, layout in self.layouts.items())
+
+    def _columns(self) -> Columns:
+        members = self.least_seen()
+        return {"member": members} | {
+            name: list(map(layout.detectable.get, members)) for name, layout in self.layouts.items()
+        }
+
 
 def plan_test(
     structure: Structure,
@@ -49,9 +74,31 @@ def plan_test(
     candidates: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> Plan:
-    """Choose so many `gauges` and load `cases`. What is not given stays as it is.
+    """Say what a load test would detect, and choose its gauges and load cases.
 
-    `candidates` has keys of the model's [candidates], and takes their place.
+    The choice is a Bayesian A-optimal design: it leaves the least variance in the losses.
+
+    Parameters
+    ----------
+    structure : Structure
+        The model.
+    gauges, cases : int, optional
+        How many gauges and load cases to choose. What is not given stays as it is in the model.
+    candidates : mapping, optional
+        Keys of the model's `[candidates]`, in place of its own.
+    seed : int, optional
+        The seed of the search.
+
+    Returns
+    -------
+    Plan
+        What the present layout and the planned one detect.
+
+    Examples
+    --------
+    >>> from spanwatch.examples.static import footbridge
+    >>> len(plan_test(footbridge(), gauges=4).planned.structure.gauges)
+    4
     """
     if candidates:
         structure = Structure.from_dict(dict(structure) | {"candidates": dict(structure.candidates) | dict(candidates)})

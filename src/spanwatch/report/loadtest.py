@@ -24,7 +24,23 @@ def loadtest_report(
     errors: Sequence[str] = (),
     remark: str = "",
 ) -> None:
-    """One page, with the most urgent test first. `inputs` are the files to list with their hashes."""
+    """Write an HTML report on load tests that works offline, with the most urgent test first.
+
+    Parameters
+    ----------
+    estimator : Estimator or PaperEstimator
+        The estimator that made the estimates.
+    estimates : sequence of Estimate
+        The results.
+    path : path
+        The file to write.
+    inputs : iterable of paths, optional
+        Files to list with their hashes.
+    errors : sequence of str, optional
+        Messages on what could not be assessed.
+    remark : str, optional
+        A line to head the report with.
+    """
     ranked = sorted(estimates, key=lambda found: URGENCY.index(found.verdict))[:MOST_IN_DETAIL]
     details = [(found, loadtest_charts(estimator, found), _likeliest(found)) for found in ranked]
     content = {"inputs": fingerprints(inputs), "errors": errors, "remark": remark}
@@ -32,7 +48,21 @@ def loadtest_report(
 
 
 def loadtest_charts(estimator: Estimator | PaperEstimator, found: Estimate) -> dict[str, Chart]:
-    """By name: structure (if there is a model), losses, and the readings of each kind of gauge."""
+    """Give the charts of the report on one load test.
+
+    Parameters
+    ----------
+    estimator : Estimator or PaperEstimator
+        The estimator that made the estimate.
+    found : Estimate
+        The result.
+
+    Returns
+    -------
+    dict of Chart
+        `structure` if there is a model, `losses`, and the readings of each kind of gauge. Each shows in a
+        notebook, and its `figure` is Plotly's.
+    """
     likeliest = set(_likeliest(found))
     shown = {name: member for name, member in found.members.items() if name in likeliest}
     members = shown.values()

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import jinja2
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from spanwatch import __version__
 from spanwatch.io.files import PathLike, sha256, written_whole
 
 MOST_IN_DETAIL = 8
@@ -36,7 +36,7 @@ class Chart:
 
 
 def write_page(template: str, path: PathLike, **content: Any) -> None:
-    text = _templates().get_template(f"{template}.html").render(version=version("spanwatch"), **content)
+    text = _templates().get_template(f"{template}.html").render(version=__version__, **content)
     before, _, after = text.encode(errors="replace").partition(_PLOTLY_GOES_HERE)
     with written_whole(path) as file:
         file.writelines([before, _plotly() if b'class="chart"' in after else b"", after])

@@ -10,13 +10,36 @@ from spanwatch.report.structure_drawing import structure_drawing
 
 
 def plan_report(plan: Plan, path: PathLike, *, inputs: Iterable[PathLike] = (), remark: str = "") -> None:
-    """One page. `inputs` are the files to list with their hashes."""
+    """Write an HTML report on the plan of a load test that works offline.
+
+    Parameters
+    ----------
+    plan : Plan
+        From `plan_test`.
+    path : path
+        The file to write.
+    inputs : iterable of paths, optional
+        Files to list with their hashes.
+    remark : str, optional
+        A line to head the report with.
+    """
     content = {"charts": plan_charts(plan), "inputs": fingerprints(inputs), "remark": remark}
     write_page("plan", path, plan=plan, **content)
 
 
 def plan_charts(plan: Plan) -> dict[str, Chart]:
-    """A drawing of each layout that the plan has: planned, and present."""
+    """Draw each layout of a plan, coloured by the smallest loss that it would detect.
+
+    Parameters
+    ----------
+    plan : Plan
+        From `plan_test`.
+
+    Returns
+    -------
+    dict of Chart
+        `planned` and `present`, as far as the plan has them.
+    """
     charts = {}
     for name, layout in reversed(plan.layouts.items()):
         seen = {member: loss for member, loss in layout.detectable.items() if loss is not None}

@@ -35,7 +35,23 @@ def vibration_report(
     errors: Sequence[str] = (),
     remark: str = "",
 ) -> None:
-    """One page, with the most urgent record first. `inputs` are further files to list with their hashes."""
+    """Write an HTML report on vibration records that works offline, with the most urgent record first.
+
+    Parameters
+    ----------
+    baseline : Baseline
+        The baseline that they were assessed with.
+    assessments : sequence of Assessment
+        The results.
+    path : path
+        The file to write.
+    inputs : iterable of paths, optional
+        Files to list with their hashes.
+    errors : sequence of str, optional
+        Messages on what could not be assessed.
+    remark : str, optional
+        A line to head the report with.
+    """
     ranked = sorted(assessments, key=lambda found: (URGENCY.index(found.verdict), -(found.score or 0)))
     write_page(
         "vibration",
@@ -52,10 +68,21 @@ def vibration_report(
 
 
 def vibration_charts(baseline: Baseline, found: Assessment) -> dict[str, Chart]:
-    """The report's charts by name.
+    """Give the charts of the report on one record.
 
-    There is always layout, and for a long record timeline. One that could be judged also has scores, spectra,
-    memberships, r, distance and dsf.
+    Parameters
+    ----------
+    baseline : Baseline
+        The baseline that it was assessed with.
+    found : Assessment
+        The result.
+
+    Returns
+    -------
+    dict of Chart
+        There is always `layout`, and for a long record `timeline`. A record that could be assessed also has
+        `scores`, `spectra`, `memberships`, `r`, `distance` and `dsf`. Each shows in a notebook, and its `figure`
+        is Plotly's.
     """
     charts = {"layout": sensor_map(baseline.layout, found)}
     if found.stretches:

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.fft
 
 from spanwatch.errors import ModelError, SettingError, check_range, suggestion
+from spanwatch.frames import numbers_by_name
 from spanwatch.record import Floats, Record
 from spanwatch.simulation.excitation import LOADS, LoadKind
 from spanwatch.structure.assembly import Assembly
@@ -22,7 +23,28 @@ _SETTLED = 7.0  # time constants of the lowest mode
 
 
 class Simulator:
-    """One state of a structure. The loads of `case` act independently; without one, every node is loaded."""
+    """Simulate accelerometer records of a model in one state of damage.
+
+    Parameters
+    ----------
+    structure : Structure
+        A model with densities. Its gauges at nodes are the accelerometers.
+    damage : mapping or pandas series, optional
+        The share of stiffness that is lost, by member, spring or group.
+    case : str, optional
+        The load case whose loads excite it, each independently. By default every node is excited.
+
+    Attributes
+    ----------
+    modes : Modes
+        The natural `periods` in seconds, and the `shapes`, of shape (dofs, modes).
+
+    Examples
+    --------
+    >>> from spanwatch.examples.building import building
+    >>> Simulator(building(floors=2), {"storey1": 0.2}).record(seconds=10)
+    <Record: simulated record 0, 10 s at 100 Hz of floor1, floor2>
+    """
 
     def __init__(
         self, structure: Structure, damage: Mapping[str, float] | None = None, *, case: str | None = None
@@ -41,7 +63,7 @@ class Simulator:
         self._patterns, self._gauges, self._names = patterns[:, patterns.any(axis=0)], assembly.gauges, list(sensors)
         if not self._patterns.size:
             raise ModelError("every load acts on a support. Choose a case that loads the structure.")
-        self.modes = Modes.of(assembly, structure.stiffness_factors(damage or {}))
+        self.modes = Modes.of(assembly, structure.stiffness_factors(numbers_by_name(damage, "damage")))
 
     def record(
         self,
@@ -56,7 +78,34 @@ class Simulator:
         seed: int = 0,
         load_seed: int | None = None,
     ) -> Record:
-        """Sensor noise lies `snr` dB below each channel's RMS (Eq. 14). One `load_seed` replays one load."""
+        """Simulate one record.
+
+        Parameters
+        ----------
+        seconds : float, optional
+            Its length.
+        rate : float, optional
+            The sampling rate in Hz.
+        load : {"white", "coloured", "moving", "hammer"}, optional
+            The kind of excitation.
+        amplitude : float, optional
+            A factor on the excitation.
+        damping : float, optional
+            The damping ratio of every mode.
+        temperature : float, optional
+            In °C. Every stiffness falls by 0.15% for each degree above 15.
+        snr : float or None, optional
+            How far the sensor noise lies below each channel's RMS, in dB (Eq. 14). None adds no noise.
+        seed : int, optional
+            The seed of the excitation and the noise.
+        load_seed : int, optional
+            A seed for the excitation alone, to replay it in several states.
+
+        Returns
+        -------
+        Record
+            Accelerations in the model's units.
+        """
         check_range("rate", rate, 1e-3, 1e6)
         check_range("damping ratio", damping, 1e-4, 0.5)
         check_range("temperature in °C", temperature, -100, 200)

@@ -13,6 +13,7 @@ from spanwatch.numerics.spectra import Spectra
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.dofs import Rows
+from spanwatch.tabular import Columns, Tabular
 
 MOST_DOFS = 6000
 _STATIC_ABOVE = 3.0  # times the sampling rate. Such a mode follows the load to within 3%, even at half the rate.
@@ -38,8 +39,8 @@ def mass_matrix(assembly: Assembly) -> Floats:
     return mass
 
 
-@dataclass(frozen=True, eq=False)
-class Modes:
+@dataclass(frozen=True, eq=False, repr=False)
+class Modes(Tabular):
     """Lowest first, and of unit stiffness. That also serves dofs with no mass, whose period is zero."""
 
     periods: Floats  # in seconds
@@ -77,6 +78,13 @@ class Modes:
             motion += _times(felt[:, modes], _times(driven[modes], spectra) / (1 - ratios**2 + 2j * damping * ratios))
         response: Floats = scipy.fft.irfft(-((2 * np.pi * frequencies) ** 2) * motion, length).T
         return response
+
+    def _headline(self) -> str:
+        return f"{len(self.periods)} modes, the first at {1 / self.periods[0]:.4g} Hz"
+
+    def _columns(self) -> Columns:
+        periods = self.periods[self.periods > 0]
+        return {"mode": np.arange(1, len(periods) + 1), "period": periods, "frequency": 1 / periods}
 
 
 def _times(matrix: Floats, spectra: Spectra) -> Spectra:

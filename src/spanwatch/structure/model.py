@@ -24,12 +24,39 @@ from spanwatch.structure.parts import (
     Spring,
     Uncertainty,
 )
+from spanwatch.tabular import Columns, Tabular, fields_of
 
 MOST_MEMBERS = 20_000
 
 
-class Structure(Schema):
-    """Build one with `Structure.from_dict`, from tables as in a model file."""
+class Structure(Tabular, Schema):
+    """A finite-element model of a frame or truss, with its loads and gauges.
+
+    Make one with `read_model`, or with `Structure.from_dict` from the tables of a model file. Any consistent
+    units will do. `to_frame()` has a row for each `member`, with its nodes, type, material and section.
+
+    Attributes
+    ----------
+    materials, sections, nodes, members, supports, springs, masses : dict
+        The structure, by name. Two coordinates make it plane, and three make it spatial.
+    groups, suspects : dict, tuple
+        Members that lose stiffness together, and what a loss is estimated for.
+    cases, crossings, gauges : dict
+        The load test.
+    uncertainty : Uncertainty
+        The standard deviations of the readings, the loads and the stiffnesses.
+
+    Examples
+    --------
+    >>> Structure.from_dict({
+    ...     "materials": {"steel": {"E": 200e9}},
+    ...     "sections": {"column": {"A": 0.015, "I": 3.3e-4}},
+    ...     "nodes": {"foot": [0, 0], "top": [0, 3]},
+    ...     "members": {"post": {"nodes": ["foot", "top"], "material": "steel", "section": "column"}},
+    ...     "supports": {"foot": ["ux", "uy", "rz"]},
+    ... })
+    <Structure: 2 nodes, 1 member(s), 0 gauge(s), 0 load case(s)>
+    """
 
     materials: dict[str, Material]
     sections: dict[str, Section]
@@ -107,6 +134,15 @@ class Structure(Schema):
                 raise SettingError(f"the loss of '{name}' is {loss}. Give a fraction below 1, such as 0.2 for 20%.")
         factors: Floats = np.exp(np.log1p(-np.array(list(damage.values()), dtype=float)) @ self.incidence(damage))
         return factors
+
+    def _headline(self) -> str:
+        counts = len(self.nodes), len(self.members), len(self.gauges), len(self.load_cases)
+        return "{} nodes, {} member(s), {} gauge(s), {} load case(s)".format(*counts)
+
+    def _columns(self) -> Columns:
+        start, end = zip(*(member.nodes for member in self.members.values()), strict=True)
+        properties = fields_of(self.members.values(), "type", "material", "section")
+        return {"member": list(self.members), "start": start, "end": end, **properties}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

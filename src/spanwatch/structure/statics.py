@@ -9,6 +9,7 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 from spanwatch.errors import ModelError
+from spanwatch.frames import numbers_by_name
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.guyan import guyan_reduce
@@ -18,8 +19,27 @@ MOST_MASTERS = 10_000
 
 
 def predict_readings(structure: Structure, damage: Mapping[str, float] | None = None) -> dict[str, dict[str, float]]:
-    """By case and gauge. `damage` gives the share of stiffness lost by members, springs or groups."""
-    state = StaticState(measured_assembly(structure), structure.stiffness_factors(damage or {}))
+    """Solve the model, and give what its gauges would read (Eqs. 1 to 3).
+
+    Parameters
+    ----------
+    structure : Structure
+        The model, with its load cases and gauges.
+    damage : mapping or pandas series, optional
+        The share of stiffness that is lost, by member, spring or group.
+
+    Returns
+    -------
+    dict
+        The readings by case and gauge, in the model's units. Rotations are in radians.
+
+    Examples
+    --------
+    >>> from spanwatch.examples.static import footbridge
+    >>> round(predict_readings(footbridge())["middle"]["sag_C"], 4)
+    -0.0053
+    """
+    state = StaticState(measured_assembly(structure), structure.stiffness_factors(numbers_by_name(damage, "damage")))
     return by_case_and_gauge(structure.load_cases, structure.gauges, state.readings)
 
 

@@ -1,13 +1,17 @@
 """What is believed about damage before the test: few members are damaged, and seldom by over a half."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from spanwatch.errors import SettingError
-from spanwatch.record import Floats
+from spanwatch.errors import SettingError, listing
+from spanwatch.frames import numbers_by_name
+from spanwatch.record import Floats, absent, positions
+from spanwatch.tabular import labels_of
 
 LARGEST_LOSS = 0.9999
 _UNDAMAGED = 0.5  # the chance that nothing is damaged
@@ -16,14 +20,34 @@ _ONE_MORE = 0.65  # how much less likely each further damaged member makes a sta
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """A damaged member's loss follows a beta distribution with this `mean` and standard deviation `spread`.
+    """What is believed about damage before a test.
 
-    With `chance`, members are damaged independently of each other. Each is a number, or one per suspect.
+    Each parameter is one number, an array with one for each suspect, or a mapping or pandas series by suspect.
+
+    Parameters
+    ----------
+    mean, spread : float, array_like or mapping, optional
+        The mean and the standard deviation of a damaged member's loss, as shares of its stiffness. The loss
+        follows a beta distribution.
+    chance : float, array_like or mapping, optional
+        The probability that a member is damaged, independently of the others. By default the odds are even
+        that nothing is damaged, and each further damaged member is 0.65 times as likely.
     """
 
     mean: ArrayLike = 2 / 7
     spread: ArrayLike = 0.16
     chance: ArrayLike | None = None
+
+    def in_order_of(self, suspects: Sequence[str]) -> Self:
+        """With an array in place of each value that is given by name."""
+        arrays = {}
+        for key, given in vars(self).items():
+            if isinstance(given, Mapping) or labels_of(given):
+                values = numbers_by_name(given, key)
+                if lacking := absent(suspects, values):
+                    raise SettingError(f"the prior's {key} is not given for {listing(lacking)}. Name every suspect.")
+                arrays[key] = np.array(list(values.values()))[positions(suspects, list(values))]
+        return replace(self, **arrays)
 
     def shapes(self, suspects: int) -> Floats:
         """2 × suspects: the parameters of the beta distributions."""

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from spanwatch.errors import RecordError, concerning, listing
+from spanwatch.errors import concerning, listing
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.record import Floats, Record, absent, positions
-from spanwatch.recording import Recording
+from spanwatch.recording import Recording, Stored, opened
 from spanwatch.vibration.baseline.baseline import Baseline
-from spanwatch.vibration.conditions import Conditions, as_values, with_conditions_apart
+from spanwatch.vibration.conditions import Conditions, as_values, for_each, with_conditions_apart
 from spanwatch.vibration.decision import Decision
 from spanwatch.vibration.long_records import timeline
 from spanwatch.vibration.long_records.pooling import BlockSum
@@ -21,20 +22,44 @@ from spanwatch.vibration.results import Assessment
 
 def assess(
     baseline: Baseline,
-    record: Recording,
+    record: Recording | Stored,
     *,
     channels: Sequence[str] | None = None,
-    conditions: Conditions | None = None,
+    conditions: Conditions | Any = None,
 ) -> Assessment:
     """Say whether the structure has changed since the baseline, where, and how much.
 
-    The record's channels are matched by name. With `channels`, only those sensors are needed and judged.
-    `conditions` are the record's values of those that the baseline was learned with, unless its own
-    slow channels give them. A long record is judged block by block.
+    A long record is assessed block by block, so that a late change shows with its time.
+
+    Parameters
+    ----------
+    baseline : Baseline
+        From `learn_baseline` or `load_baseline`.
+    record : Record or RecordFile
+        Its channels are matched to the baseline's by name. A faster record is decimated.
+    channels : sequence of str, optional
+        The only sensors to need and to assess.
+    conditions : mapping, pandas series, data frame or ConditionsTable, optional
+        The record's measured conditions, in the units that the baseline was learned with. A frame has one row,
+        or a `file` column. By default they come from the record's slow channels.
+
+    Returns
+    -------
+    Assessment
+        The verdict, its reason, and the likeliest locations.
+
+    Examples
+    --------
+    >>> import spanwatch
+    >>> from spanwatch.examples.building import building_record
+    >>> baseline = spanwatch.learn_baseline(building_record(floors=4, seed=seed) for seed in range(8))
+    >>> found = spanwatch.assess(baseline, building_record({3: 0.3}, floors=4, seed=8))
+    >>> found.verdict, found.locations[0].between
+    ('damaged', ('floor2', 'floor3'))
     """
-    if not isinstance(record, Recording):
-        raise RecordError("give a record: spanwatch.read(path), or spanwatch.Record(samples, rate) for an array.")
+    record = opened(record, baseline.rate)
     with concerning(record.source):
+        conditions = None if conditions is None else for_each([record.source], conditions)[0]
         with concerning("the baseline"):
             asked = positions(baseline.names if channels is None else channels, baseline.names)
         unasked, spans = set(range(len(baseline.names))).difference(asked), timeline.spans(record, baseline)

@@ -1,14 +1,90 @@
 """Measured conditions, such as temperature, and the range of them that a baseline covers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
 
 import numpy as np
 
-from spanwatch.errors import RecordError, listing
+from spanwatch.errors import RecordError, listing, suggestion
+from spanwatch.frames import NamedTable, named_table, numbers_by_name
 from spanwatch.record import Floats, Record, absent, name_key
+from spanwatch.tabular import is_frame
 
 Conditions = Mapping[str, float]
+
+
+class ConditionsByFile:
+    """A record is looked up by as much of its path as the table gives."""
+
+    def __init__(self, table: NamedTable, source: str) -> None:
+        self._source = source
+        if not table.numbers:
+            raise RecordError("it has no column of numbers. Give a `file` column and, say, a `temperature` column.")
+        self._rows: dict[tuple[str, ...], dict[str, float]] = {}
+        for row, (line, file) in enumerate(zip(table.lines, table.texts["file"], strict=True)):
+            if _parts(file) in self._rows:
+                raise RecordError(f"line {line} names '{file}' again. Give each record one line.")
+            self._rows[_parts(file)] = {name: float(values[row]) for name, values in table.numbers.items()}
+        self._by_name: dict[str, list[tuple[str, ...]]] = {}
+        for parts in filter(None, self._rows):
+            self._by_name.setdefault(parts[-1], []).append(parts)
+
+    def of(self, record_path: object) -> dict[str, float]:
+        """Look up one record.
+
+        Parameters
+        ----------
+        record_path : path
+            The record's file.
+
+        Returns
+        -------
+        dict
+            Its conditions by name.
+        """
+        parts = _parts(record_path)
+        named = self._by_name.get(parts[-1]) or self._by_name.get(PureWindowsPath(parts[-1]).stem, [])
+        # Folders count as far as both paths name them.
+        found = [key for key in named if all(a == b for a, b in zip(key[-2::-1], parts[-2::-1], strict=False))]
+        found = [key for key in found if len(key) <= len(parts)] or found
+        if named and not found:
+            raise RecordError(f"{self._source}: it has {parts[-1]} only in other folders than {record_path}. Add it.")
+        if len(found) != 1:
+            cause = "it has several lines for" if found else "it has no line for"
+            raise RecordError(f"{self._source}: {cause} {record_path}. {suggestion(parts[-1], self._by_name)}")
+        return self._rows[found[0]]
+
+
+def _parts(path: object) -> tuple[str, ...]:
+    return PureWindowsPath(name_key(str(path))).parts  # It knows both kinds of slash.
+
+
+def by_file_or_row(conditions: Any) -> ConditionsByFile | list[Conditions]:
+    """From a frame: by its `file` column if it has one, and else a row for each record."""
+    if isinstance(conditions, ConditionsByFile):
+        return conditions
+    if not is_frame(conditions):
+        rows = [conditions] if isinstance(conditions, Mapping) else conditions
+        if isinstance(rows, str) or not isinstance(rows, Iterable):
+            raise RecordError("`conditions=` is no table. Give dictionaries, a data frame or a ConditionsTable.")
+        return [numbers_by_name(row, "conditions") for row in rows]
+    if "file" in (table := named_table(conditions, ("file",), "file")).texts:
+        return ConditionsByFile(table, "the conditions")
+    return [{name: float(values[row]) for name, values in table.numbers.items()} for row in range(len(table.lines))]
+
+
+def for_each(sources: Sequence[str], conditions: Any) -> list[Conditions]:
+    """The conditions of each of these records."""
+    given = by_file_or_row(conditions)
+    if isinstance(given, ConditionsByFile):
+        return list(map(given.of, sources))
+    if len(given) != len(sources):
+        raise RecordError(
+            f"there are {len(sources)} record(s) and {len(given)} set(s) of conditions. Give one for each."
+        )
+    return given
 
 
 def with_conditions_apart(record: Record, names: Sequence[str]) -> Record:

@@ -1,7 +1,7 @@
 """A first look at a record, before it is learned from or judged."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import repeat
 
 import numpy as np
@@ -10,7 +10,8 @@ from spanwatch.errors import concerning
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record
-from spanwatch.recording import Recording, piece_rows
+from spanwatch.recording import Recording, Stored, opened, piece_rows
+from spanwatch.tabular import Columns, Tabular, fields_of
 from spanwatch.vibration.sensor_faults.clipping import clipped_shares
 
 _STEP = 256  # samples, about as in `assess`
@@ -36,8 +37,8 @@ class Gap:
     seconds: float
 
 
-@dataclass(frozen=True)
-class Inspection:
+@dataclass(frozen=True, repr=False)
+class Inspection(Tabular):
     file: str
     rate: float
     samples: int
@@ -49,16 +50,40 @@ class Inspection:
     slow_channels: tuple[ChannelSummary, ...]
     notes: tuple[str, ...]
 
+    def _headline(self) -> str:
+        return f"{self.file}, {self.duration:.6g} s at {self.rate:g} Hz, {self.breaks} gap(s)"
 
-def inspect(record: Recording) -> Inspection:
-    """What the record holds, and which of its channels are constant, clipped or mostly missing."""
+    def _columns(self) -> Columns:
+        return fields_of([*self.channels, *self.slow_channels], *(field.name for field in fields(ChannelSummary)))
+
+
+def inspect(record: Recording | Stored) -> Inspection:
+    """Summarise a record, and find channels that are constant, clipped or mostly missing.
+
+    Parameters
+    ----------
+    record : Record or RecordFile
+        A long file is read block by block.
+
+    Returns
+    -------
+    Inspection
+        Its rate in Hz, its duration in seconds, its gaps and its `channels`. `to_frame()` has a row for each
+        channel, with its name, unit, rate, mean, standard deviation, missing samples and fault.
+
+    Examples
+    --------
+    >>> [channel.fault for channel in inspect(Record([[0.1, 2.0], [0.3, 2.0]], rate=100)).channels]
+    [None, 'dead']
+    """
+    recording = opened(record)
 
     def look(span: tuple[int, int]) -> tuple[Inspection, float]:
-        piece = record.rows(*span)
+        piece = recording.rows(*span)
         return _inspection(piece), piece.offset
 
-    with concerning(record.source):
-        (whole, began), *later = threaded_map(look, piece_rows(record, record.length))
+    with concerning(recording.source):
+        (whole, began), *later = threaded_map(look, piece_rows(recording, recording.length))
     for piece, offset in later:
         lost = offset - began - whole.duration - sum(gap.seconds for gap in whole.gaps)
         whole = _followed_by(whole, piece, [Gap(0, lost)] * (lost > 1.5 / whole.rate))

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, combinations, pairwise, product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from spanwatch.errors import SettingError, concerning
-from spanwatch.record import Integers, positions
+from spanwatch.errors import SettingError, concerning, listing
+from spanwatch.frames import as_polars, named_table
+from spanwatch.record import Integers, name_key, positions
 
 MOST_NEIGHBOURS = 12
 
@@ -92,3 +93,13 @@ class Layout:
 
     def _with(self, pairs: Iterable[tuple[int, int]]) -> Self:
         return type(self)(self.names, tuple(sorted(pairs, key=min)))
+
+
+def pairs_in(frame: Any) -> list[tuple[str, ...]]:
+    """From the columns `from` and `to`, or else from the only two."""
+    labels = list(map(name_key, as_polars(frame).columns))
+    wanted = ["from", "to"] if {"from", "to"} <= set(labels) else labels
+    if len(wanted) != 2:
+        raise SettingError(f"`pairs=` has the columns {listing(labels)}. Give two, or call two `from` and `to`.")
+    texts = named_table(frame, wanted, wanted[0]).texts
+    return list(zip(*(texts[label] for label in wanted), strict=True))

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+import numpy as np
+
 from spanwatch.record import Floats
+from spanwatch.tabular import Columns, Tabular
 
 Verdict = Literal["healthy", "damaged", "sensor_fault", "inconclusive"]
 
@@ -67,31 +70,74 @@ class Block:
     threshold: float | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Assessment:
-    """`score`, `threshold` and `severity` are None when there was too little data to judge."""
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Assessment(Tabular):
+    """The verdict on one vibration record.
+
+    `to_frame()` has a row for each pair of neighbours: `sensor`, `neighbour`, `score`, and whether it is a
+    `distinct` location of damage.
+
+    Attributes
+    ----------
+    file : str
+        The record's source.
+    verdict : {"healthy", "damaged", "sensor_fault", "inconclusive"}
+        What was found.
+    reason : str
+        A sentence on why.
+    score, threshold : float or None
+        In standard deviations of the undamaged records. They are None if there was too little data.
+    severity : float or None
+        An index with no unit that grows with damage. It is not a share of stiffness.
+    locations : tuple of Location
+        If damaged, the pairs of sensors, likeliest first. Each has `between`, `score` and `distinct`.
+    pairs : tuple of Location
+        Every pair in the layout's order, whatever the verdict.
+    overall_score : float or None
+        The score of the test of overall change.
+    frequencies : tuple of float
+        The peaks of the spectrum near the baseline's, in Hz.
+    faulty_sensors : tuple of SensorFault
+        Each has a `name` and a kind of `fault`.
+    windows_used, windows_dropped : int
+        How many AR windows could be used, and how many had a gap.
+    notes : tuple of str
+        What was skipped, assumed or changed.
+    onset : float or None
+        In a long record, the seconds from its start to the first damaged block.
+    stretches : tuple of Block
+        The blocks of a long record. Each has a `start` and an `end` in seconds, and its own verdict.
+    fuzzy : FuzzyIndices
+        The paper's indices.
+    """
 
     file: str
     verdict: Verdict
     score: float | None = None
     threshold: float | None = None
     severity: float | None = None
-    locations: tuple[Location, ...] = ()  # likeliest first, and only if damaged
-    pairs: tuple[Location, ...] = ()  # every pair, in the layout's order and whatever the verdict
+    locations: tuple[Location, ...] = ()
+    pairs: tuple[Location, ...] = ()
     overall_score: float | None = None
-    frequencies: tuple[float, ...] = ()  # in Hz, near each of the baseline's
+    frequencies: tuple[float, ...] = ()
     faulty_sensors: tuple[SensorFault, ...] = ()
     reason: str
     windows_used: int
     windows_dropped: int
     notes: tuple[str, ...] = ()
-    onset: float | None = None  # in a long record: the start of the first damaged block
+    onset: float | None = None
     stretches: tuple[Block, ...] = ()
     fuzzy: FuzzyIndices = field(default_factory=FuzzyIndices)
     spectrum: Floats | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """One line of `assess --json`."""
+        """Give the result as `assess --json` prints it.
+
+        Returns
+        -------
+        dict
+            Only values that JSON can hold.
+        """
         line = {key: value for key, value in vars(self).items() if key != "spectrum"}
         for key in ("locations", "pairs", "faulty_sensors"):
             line[key] = tuple(dict(vars(entry)) for entry in line[key])
@@ -101,3 +147,15 @@ class Assessment:
             "dsf": [{"between": pair, "value": value} for pair, value in self.fuzzy.dsf.items()],
         }
         return line
+
+    def _headline(self) -> str:
+        return f"{self.file} is {self.verdict}. {self.reason}"
+
+    def _columns(self) -> Columns:
+        places = {place.between for place in self.locations if place.distinct}
+        return {
+            "sensor": np.array([pair.between[0] for pair in self.pairs], dtype=str),
+            "neighbour": np.array([pair.between[1] for pair in self.pairs], dtype=str),
+            "score": np.array([pair.score for pair in self.pairs], dtype=float),
+            "distinct": np.array([pair.between in places for pair in self.pairs], dtype=bool),
+        }

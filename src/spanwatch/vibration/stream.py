@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spanwatch.errors import RecordError, check_range
+from spanwatch.frames import columns_by_name
 from spanwatch.record import Floats, Record, as_samples
+from spanwatch.tabular import labels_of
 from spanwatch.vibration.assessment import assess
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import Conditions
@@ -14,21 +16,51 @@ from spanwatch.vibration.results import Assessment
 
 
 class Stream:
-    """Cuts chunks of any size into records of `seconds`, and assesses each as if it were a file.
+    """Assess samples as they arrive.
 
-    Chunks are samples × channels, with the baseline's rate and channels unless others are given.
+    Chunks of any size are cut into records of equal length, and each is assessed as a file of it would be.
+
+    Parameters
+    ----------
+    baseline : Baseline
+        What the records are compared with.
+    seconds : float
+        The length of each record.
+    rate : float, optional
+        The chunks' sampling rate in Hz. By default it is the baseline's.
+    names : sequence of str, optional
+        The chunks' channels. By default they are the baseline's.
     """
 
     def __init__(
         self, baseline: Baseline, seconds: float, *, rate: float | None = None, names: Sequence[str] | None = None
     ) -> None:
-        self._baseline, self._rate, self._names = baseline, rate or baseline.rate, tuple(names or baseline.names)
+        self._baseline, self._rate, self._names = (
+            baseline,
+            rate or baseline.rate,
+            tuple(baseline.names if names is None else names),
+        )
         check_range("length of a record in seconds", seconds, 1 / self._rate, 1e9 / self._rate / len(self._names))
         self._buffer: Floats = np.empty((round(seconds * self._rate), len(self._names)))
         self._filled = self._records = 0
 
     def push(self, chunk: ArrayLike, conditions: Conditions | None = None) -> list[Assessment]:
-        """The assessments of the records that this chunk completes. Push NaN for samples that were lost."""
+        """Add samples.
+
+        Parameters
+        ----------
+        chunk : array_like or data frame, shape (samples, channels)
+            A frame's columns are found by name. Push NaN for samples that were lost.
+        conditions : mapping, optional
+            The measured conditions of any record that this chunk completes, as for `assess`.
+
+        Returns
+        -------
+        list of Assessment
+            One for each record that this chunk completes.
+        """
+        if labels_of(chunk):
+            chunk = columns_by_name(chunk, self._names)
         if not np.size(chunk):
             return []
         samples = as_samples(chunk)
@@ -47,7 +79,18 @@ class Stream:
         return found
 
     def flush(self, conditions: Conditions | None = None) -> list[Assessment]:
-        """Assess what is left over, if anything is, and begin a new record."""
+        """Assess what is left over, and begin a new record.
+
+        Parameters
+        ----------
+        conditions : mapping, optional
+            As for `assess`.
+
+        Returns
+        -------
+        list of Assessment
+            One, or none if nothing was left.
+        """
         if not self._filled:
             return []
         samples, self._filled, self._records = self._buffer[: self._filled], 0, self._records + 1

@@ -74,5 +74,5 @@ def _describe(found: "Plan") -> None:
         if layout is found.planned:
             say(f"  Gauges: {listing(layout.structure.gauges, most=60)}")
             say(f"  Load cases: {listing(layout.structure.load_cases, most=60)}")
-        say_notes(blind_spots((), layout.identifiability.indistinguishable))
+        say_notes(blind_spots((), layout.visibility.indistinguishable))
     say_notes(found.notes)

@@ -38,7 +38,7 @@ def read(path: Path, part: str | None) -> Found:
     ):
         raise FileError(
             f"it holds a MATLAB {tables[0]}, which is an object and not an array. Export it with writetimetable "
-            "or writetable, or save its numbers and the rate as plain variables. --part picks another variable."
+            "or writetable, or save its numbers and the rate as plain variables. `part=` picks another variable."
         )
     arrays = {name: value for name, value in variables if not name.startswith("#") and not _is_object(value)}
     contents = variable_contents(arrays, part)

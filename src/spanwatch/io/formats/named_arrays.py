@@ -178,5 +178,5 @@ def _rate(variables: Mapping[str, Any], home: str) -> tuple[float | None, str]:
     rivals = [name for name in names if name.rpartition("/")[0] == names[0].rpartition("/")[0]]
     if any(not math.isclose(rates[name], rates[rivals[0]], rel_tol=0.01) for name in rivals):
         stated = listing(f"{rates[name]:g} Hz by {name}" for name in rivals)
-        return None, f"it states several rates: {stated}. Give the right one with --rate HZ, or rate= in Python."
+        return None, f"it states several rates: {stated}. Give the right one with `rate=`."
     return rates[names[0]] if names else None, ""

@@ -25,14 +25,25 @@ Patterns = defaultdict[str, list[Action]]
 
 
 def from_pynite(model: Any) -> Structure:
-    """The structure of a `Pynite.FEModel3D`, with a case for each load combination. The model is left unchanged."""
+    """Convert a PyNite model of beams, bars and springs.
+
+    Parameters
+    ----------
+    model : Pynite.FEModel3D
+        It is left unchanged.
+
+    Returns
+    -------
+    Structure
+        In the model's own units and axes, with a load case for each load combination. It has no gauges yet.
+    """
     if not all(hasattr(model, table) for table in ("nodes", "members", "springs", "load_combos")):
         raise ModelError(f"from_pynite takes an FEModel3D of PyNite 1.0 or later, but got a {type(model).__name__}.")
     with concerning("the PyNite model"):
         if unsupported := [f"{kind} ({listing(map(str, names))})" for kind, names in _unsupported(model) if names]:
             raise ModelError(
                 f"Spanwatch has only linear beams, bars and springs, and cannot import {'; '.join(unsupported)}. "
-                "Replace them, or solve damage scenarios in PyNite and use `loadtest train --scenarios`."
+                "Replace them, or solve damage scenarios in PyNite and train on their table."
             )
         points = {str(name): np.array([node.X, node.Y, node.Z], dtype=float) for name, node in model.nodes.items()}
         if lost := [name for name, point in points.items() if not np.isfinite(point).all()]:

@@ -13,20 +13,54 @@ from spanwatch.io.models.sap.loads import Patterns
 from spanwatch.io.models.sap.scope import check_scope, passed_over
 from spanwatch.io.models.sap.tables import Tables
 from spanwatch.structure.model import Structure
+from spanwatch.tabular import Columns, Tabular
 
 LARGEST = 128 << 20
 
 
-@dataclass(frozen=True)
-class ImportedModel:
+@dataclass(frozen=True, repr=False)
+class ImportedModel(Tabular):
+    """A model from another program, and what was lost in importing it.
+
+    `to_frame()` is that of its structure.
+
+    Attributes
+    ----------
+    structure : Structure
+        The model.
+    units : str or None
+        As the file states them, such as "KN, m, C". No number is converted.
+    notes : tuple of str
+        What was ignored, or differs from the source.
+    left_out : dict
+        The static load cases and combinations that were not imported, each with the reason.
+    """
+
     structure: Structure
-    units: str | None  # as the file states them, such as "KN, m, C". No number is converted.
-    notes: tuple[str, ...]  # what was ignored, or differs from the source
-    left_out: dict[str, str]  # static load cases and combinations that were not imported, each with the reason
+    units: str | None
+    notes: tuple[str, ...]
+    left_out: dict[str, str]
+
+    def _headline(self) -> str:
+        return f"{self.structure._headline()}; {len(self.notes)} note(s)"
+
+    def _columns(self) -> Columns:
+        return self.structure._columns()
 
 
 def read_s2k(path: PathLike) -> ImportedModel:
-    """The frame that the file describes, in its own axes (z up) and units, with its linear static load cases."""
+    """Import a frame from a SAP2000 text export.
+
+    Parameters
+    ----------
+    path : path
+        The `.s2k` file.
+
+    Returns
+    -------
+    ImportedModel
+        The frame in its own axes (z up) and units, with its linear static load cases.
+    """
     with concerning(path):
         tables = Tables(read_text(path, LARGEST))
         check_scope(tables)

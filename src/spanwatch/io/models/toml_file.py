@@ -11,12 +11,34 @@ from spanwatch.structure.model import Structure
 
 
 def read_model(path: PathLike) -> Structure:
+    """Read a finite-element model with its loads and gauges.
+
+    Parameters
+    ----------
+    path : path
+        A model file in TOML, in any consistent units.
+
+    Returns
+    -------
+    Structure
+        The model.
+    """
     with concerning(path):
         return Structure.from_dict(read_toml(path))
 
 
 def write_model(structure: Structure, path: PathLike, notes: Iterable[str] = ()) -> None:
-    """A line for each node, member and gauge, so that it is easy to edit. The `notes` head it as comments."""
+    """Write a model file, with a line for each node, member and gauge so that it is easy to edit.
+
+    Parameters
+    ----------
+    structure : Structure
+        The model.
+    path : path
+        The TOML file to write.
+    notes : iterable of str, optional
+        Comments to head the file with.
+    """
     tables = structure.model_dump(mode="json", exclude_defaults=True) | (
         {"up": structure.up} if structure.spatial else {}
     )

@@ -20,6 +20,15 @@ _PER_BLOCK = ("segments", "spectra", "conditions", *_PER_CHANNEL)
 
 
 def save_baseline(baseline: Baseline, path: PathLike) -> None:
+    """Save a baseline in a file that holds no pickle. The file is written whole or not at all.
+
+    Parameters
+    ----------
+    baseline : Baseline
+        The baseline to save.
+    path : path
+        The file to write.
+    """
     blocks = baseline.healthy.blocks
     header = {
         "settings": asdict(baseline.settings),
@@ -41,6 +50,18 @@ def save_baseline(baseline: Baseline, path: PathLike) -> None:
 
 
 def load_baseline(path: PathLike) -> Baseline:
+    """Load a baseline that this or any earlier release saved.
+
+    Parameters
+    ----------
+    path : path
+        A file from `save_baseline` or `spanwatch baseline`.
+
+    Returns
+    -------
+    Baseline
+        It gives the same verdicts as before it was saved.
+    """
     with opened_archive(path, "baseline", FORMAT_VERSION, "spanwatch baseline") as (header, arrays):
         settings, layout = Settings(**header["settings"]), Layout.of(header["channels"], header["pairs"])
         count, channels = len(arrays["origins"]), len(layout.names)

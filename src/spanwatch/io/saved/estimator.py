@@ -25,6 +25,15 @@ _LSSVM = "lssvm."
 
 
 def save_estimator(estimator: Estimator | PaperEstimator, path: PathLike) -> None:
+    """Save an estimator with its model, in a file that holds no pickle.
+
+    Parameters
+    ----------
+    estimator : Estimator or PaperEstimator
+        A reference is not saved, so save it before calling `calibrated`.
+    path : path
+        The file to write.
+    """
     header, arrays = _describe(estimator.response)
     arrays |= {_LSSVM + name: values for name, values in vars(estimator.lssvm).items()}
     if isinstance(estimator, PaperEstimator):
@@ -40,6 +49,18 @@ def save_estimator(estimator: Estimator | PaperEstimator, path: PathLike) -> Non
 
 
 def load_estimator(path: PathLike) -> Estimator | PaperEstimator:
+    """Load an estimator that this or any earlier release saved.
+
+    Parameters
+    ----------
+    path : path
+        A file from `save_estimator` or `spanwatch loadtest train`.
+
+    Returns
+    -------
+    Estimator or PaperEstimator
+        Whichever was saved.
+    """
     with opened_archive(path, "estimator", FORMAT_VERSION, "spanwatch loadtest train") as (header, arrays):
         response = _restore(header, arrays)
         lssvm = LSSVM(**{name.removeprefix(_LSSVM): values for name, values in arrays.items() if _LSSVM in name})

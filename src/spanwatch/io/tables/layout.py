@@ -10,7 +10,19 @@ _LARGEST = 1 << 20
 
 
 def read_layout(path: PathLike) -> list[tuple[str, str]]:
-    """The pairs of neighbours. Commas, semicolons or tabs separate the names, and # starts a comment line."""
+    """Read which sensors are neighbours.
+
+    Parameters
+    ----------
+    path : path
+        A text file with a pair or a longer chain of names on each line. Commas, semicolons or tabs separate
+        the names, and # starts a comment line.
+
+    Returns
+    -------
+    list of (str, str)
+        The `pairs` for `learn_baseline`.
+    """
     pairs: list[tuple[str, str]] = []
     with concerning(path):
         for number, line in enumerate(read_text(path, _LARGEST).split("\n"), start=1):

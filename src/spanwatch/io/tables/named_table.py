@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from spanwatch.errors import FileError, listing
-from spanwatch.frames import as_polars, as_written
+from spanwatch.frames import NamedTable, as_polars, as_written, with_index_named
 from spanwatch.io.files import PathLike, is_path, read_text
 from spanwatch.io.formats.workbook import is_workbook, sheet_texts
 from spanwatch.io.limits import HEAD_LINES
@@ -19,18 +18,10 @@ from spanwatch.io.text import cells
 from spanwatch.io.text.header import is_unit_row, uncommented
 from spanwatch.io.text.sniff_dialect import COMMENT, NUMBER, SEPARATORS, is_blank, is_total
 from spanwatch.io.units import name_and_unit
-from spanwatch.record import Floats, name_key
+from spanwatch.record import name_key
 
 # A column of nothing else is a gauge that failed, and no remark: a number in another style, or a mark of over-range.
 _MEANT_AS_READING = r"^[-+−]?(\d+[.,]\d+|[<>] ?[-+−]?[\d.,]+|(?i:ovf|ovr|ol|over ?(range|load|flow)?|out of range))$"
-
-
-@dataclass(frozen=True, eq=False)
-class NamedTable:
-    texts: dict[str, list[str]]  # by the names asked for; empty for an empty cell
-    numbers: dict[str, Floats]  # by header, without its unit; NaN for an empty cell
-    lines: list[int]  # where each row stands in the file
-    skipped: list[str]  # the other columns, which hold words
 
 
 def read_named_table(source: PathLike | Any, *, anchor: str, text: Collection[str]) -> NamedTable:
@@ -38,6 +29,7 @@ def read_named_table(source: PathLike | Any, *, anchor: str, text: Collection[st
 
     The header is the row with the cell `anchor`. An anchor that ends in a colon, as `loss:`, only begins its cell.
     """
+    source = with_index_named(source, anchor) if anchor in text else source
     tables = {name: (table, found) for name, table in _texts(source).items() if (found := _header(table, anchor))}
     if not tables:
         raise FileError(f"it has no column '{anchor}'. Put a row of column names above the table.")

@@ -5,74 +5,58 @@ from typing import Any
 
 import numpy as np
 
-from spanwatch.errors import FileError, SettingError, concerning
+from spanwatch.errors import SettingError, concerning
+from spanwatch.frames import columns_by_name
 from spanwatch.io.files import PathLike, source_name
-from spanwatch.io.tables.named_table import NamedTable, read_named_table
+from spanwatch.io.tables.named_table import read_named_table
 from spanwatch.io.tables.writer import write_rows
+from spanwatch.loadtest.forward.scenario_columns import LOSS, scenarios_in
 from spanwatch.loadtest.forward.scenarios import ScenarioTable
 from spanwatch.record import Floats, name_key
-
-_LOSS = "loss"
+from spanwatch.tabular import labels_of
 
 
 def write_scenarios(
-    members: Sequence[str], losses: Floats, path: PathLike, cases: Sequence[str] = (), gauges: Sequence[str] = ()
+    members: Sequence[str], losses: Floats | Any, path: PathLike, cases: Sequence[str] = (), gauges: Sequence[str] = ()
 ) -> None:
-    """With an empty column for each case and gauge."""
+    """Write the damage scenarios for another solver to run, as CSV.
+
+    Parameters
+    ----------
+    members : sequence of str
+        The parts that may be damaged.
+    losses : array_like or data frame, shape (scenarios, members)
+        The shares of stiffness lost, as from `propose_scenarios`. A frame's columns are found by name.
+    path : path
+        The file to write.
+    cases, gauges : sequence of str, optional
+        An empty column is added for each case and gauge.
+    """
     for kind, names in (("members", members), ("cases", cases), ("gauges", gauges)):
         if len(set(map(name_key, names))) < len(names):
             raise SettingError(f"two {kind} have the same name. Give each its own.")
-    if unfit := [case for case in cases if ":" in case or name_key(case) == _LOSS]:
+    if unfit := [case for case in cases if ":" in case or name_key(case) == LOSS]:
         raise SettingError(f"a load case called '{unfit[0]}' cannot head a column <case>:<gauge>. Rename it.")
+    if labels_of(losses):
+        losses = columns_by_name(losses, members, f"{LOSS}:")
     readings = [f"{case}:{gauge}" for case in cases for gauge in gauges]
-    rows = ([number, *row, *[None] * len(readings)] for number, row in enumerate(losses.tolist(), start=1))
-    write_rows([["scenario", *(f"{_LOSS}:{name}" for name in members), *readings], *rows], path)
+    rows = ([number, *row, *[None] * len(readings)] for number, row in enumerate(np.asarray(losses).tolist(), start=1))
+    write_rows([["scenario", *(f"{LOSS}:{name}" for name in members), *readings], *rows], path)
 
 
 def read_scenarios(source: PathLike | Any) -> ScenarioTable:
-    """From a file or a data frame with the columns `loss:<member>` and `<case>:<gauge>`. Others are skipped."""
+    """Read another solver's results for a list of damage scenarios.
+
+    Parameters
+    ----------
+    source : path or data frame
+        A row for each scenario, with the columns `loss:<member>` and `<case>:<gauge>`. Others are skipped.
+
+    Returns
+    -------
+    ScenarioTable
+        For `Estimator.from_scenarios`. Its `losses` have the shape (scenarios, members), and its `readings`
+        (scenarios, cases, gauges). `to_frame()` gives the table again.
+    """
     with concerning(source_name(source)):
-        table = read_named_table(source, anchor=f"{_LOSS}:", text=())
-        if worded := [name for name in table.skipped if ":" in name]:
-            raise FileError(f"the column '{worded[0]}' holds no numbers. Fill it in, or delete it.")
-        losses: dict[str, Floats] = {}
-        readings: dict[tuple[str, str], Floats] = {}
-        headers: dict[tuple[str, str], str] = {}
-        spellings: dict[str, str] = {}
-        for header, values in table.numbers.items():
-            first, colon, second = (part.strip() for part in header.partition(":"))
-            if first == "Unnamed":  # the index of a pandas frame
-                continue
-            if colon and headers.setdefault((name_key(first), name_key(second)), header) != header:
-                raise FileError(f"two columns are called '{first}:{second}'. Give each its own name.")
-            if colon and not (first and second):
-                raise FileError(f"the column '{header}' lacks a name. Write loss:<member> or <case>:<gauge>.")
-            if name_key(first) == _LOSS and colon:
-                losses[second] = _checked_losses(table, header)
-            elif colon:
-                case, gauge = (spellings.setdefault(name_key(name), name) for name in (first, second))
-                readings[case, gauge] = _checked_readings(table, header) if not np.isnan(values).all() else values
-        if all(np.isnan(values).all() for values in readings.values()):
-            raise FileError("it has no readings. Run each scenario, and give its results in columns <case>:<gauge>.")
-        cases, gauges = (tuple(dict.fromkeys(names)) for names in zip(*readings, strict=True))
-        absent = np.full(len(table.lines), np.nan)
-        grid = np.array([[readings.get((case, gauge), absent) for gauge in gauges] for case in cases])
-        for row in np.flatnonzero(~np.nan_to_num(grid).any(axis=(0, 1))):
-            raise FileError(f"line {table.lines[row]} reads zero throughout. Run that scenario again, or delete it.")
-        return ScenarioTable(tuple(losses), cases, gauges, np.column_stack([*losses.values()]), grid.transpose(2, 0, 1))
-
-
-def _checked_losses(table: NamedTable, header: str) -> Floats:
-    losses = np.where(np.isnan(table.numbers[header]), 0, table.numbers[header])
-    for row in np.flatnonzero(np.abs(losses) >= 1):
-        raise FileError(
-            f"line {table.lines[row]}: {header} is {losses[row]:g}. Give the share of stiffness lost as a fraction "
-            "below 1, such as 0.2 for 20%."
-        )
-    return losses
-
-
-def _checked_readings(table: NamedTable, header: str) -> Floats:
-    for row in np.flatnonzero(~(np.abs(table.numbers[header]) < 1e30)):
-        raise FileError(f"line {table.lines[row]} has no {header}. Run that scenario again, or delete the line.")
-    return table.numbers[header]
+        return scenarios_in(read_named_table(source, anchor=f"{LOSS}:", text=()))

@@ -53,7 +53,7 @@ def _unless_thousands(statement: str, value: str, rate: float) -> float:
     if value.endswith(",000") or rate < 20 or value.endswith("00"):
         raise AmbiguousRate(
             f"'{statement.strip(' ,;#%')}' may mean {rate:g} Hz or {1000 * rate:g} Hz. "
-            "Write it without a thousands mark, or give --rate."
+            "Write it without a thousands mark, or give `rate=`."
         )
     return rate
 

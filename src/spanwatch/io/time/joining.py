@@ -16,10 +16,22 @@ _IN_STEP = 0.05  # of a sample
 
 
 def join(records: Sequence[Record], *, same_start: bool = False) -> Record:
-    """One record of all their channels, over the time that they share.
+    """Put the channels of several records side by side, over the time that they share.
 
-    Records at a tenth of the fastest rate or less become slow channels, and the others are brought to the lowest
-    rate among them. With `same_start`, records that hold no start time are taken to begin together.
+    Records at a tenth of the fastest rate or less become slow channels. The others are brought to the lowest
+    rate among them.
+
+    Parameters
+    ----------
+    records : sequence of Record
+        Each needs a `start`, unless `same_start` is set.
+    same_start : bool, optional
+        Whether records that hold no start time begin together.
+
+    Returns
+    -------
+    Record
+        One record of all the channels.
     """
     if not records:
         raise RecordError("there is nothing to join. Give at least one record.")
@@ -31,7 +43,7 @@ def join(records: Sequence[Record], *, same_start: bool = False) -> Record:
         if not same_start:
             raise RecordError(
                 f"{listing(untimed)} holds no date and time, so it cannot be joined by time. "
-                "If the records begin together, say so with --same-start, or same_start=True in Python."
+                "If the records begin together, say so with `same_start=`."
             )
         fast = [replace(record, start=None) for record in fast]
     rate = min(record.rate for record in fast)

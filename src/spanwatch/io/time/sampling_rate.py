@@ -30,7 +30,7 @@ def settled_rate(
             raise RecordError(f"its rate changes from {given:g} Hz to {timed:g} Hz. Split it where that happens.")
         raise RecordError(
             f"its time column gives {timed:g} Hz, but the rate was given as {given:g} Hz. "
-            "Leave out --rate, or remove the column if it is wrong."
+            "Leave out `rate=`, or remove the column if it is wrong."
         )
     if given:
         rate, origin = given, "was given"
@@ -41,7 +41,7 @@ def settled_rate(
     elif options.assumed is not None:
         rate, origin = options.assumed, f"is assumed from the baseline, as the file holds none{lack}"
     else:
-        raise RecordError(f"it holds no sampling rate{lack}. Give it with --rate HZ, or rate= in Python.")
+        raise RecordError(f"it holds no sampling rate{lack}. Give it with `rate=`.")
     rivals = {"The header states": stated, "The time column gives": timed}
     others = "".join(
         f" {who} {other:g} Hz." for who, other in rivals.items() if other and not _agree(rate, other, 5e-4)

@@ -42,7 +42,7 @@ def updated_by_reference(response: Response, tests: Floats) -> UpdatedModel:
     far = abs(np.median(updated.log_stiffness)) > np.log(_FARTHEST)
     if far or updated.misfit > chdtri(len(updated.with_readings), MISFIT_CHANCE):
         raise RecordError(
-            "the reference is too far from the model to calibrate it. Compare it with `loadtest predict`, "
+            "the reference is too far from the model to calibrate it. Compare it with the predicted readings, "
             "and check the supports, loads, signs and units."
         )
     return updated

@@ -56,7 +56,7 @@ def find_scale(
         return None
     sentence = (
         f"the loads, the units and the model's stiffness: all readings are {scale:.3g} times those "
-        "expected. An undamaged structure's readings (--reference) tell a model that is off from an even change"
+        "expected. Reference readings of the undamaged structure tell a model that is off from an even change"
     )
     return ReadingError(sentence, np.full(len(measured), scale))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from spanwatch.errors import RecordError, SettingError, listing
 from spanwatch.record import Floats
+from spanwatch.tabular import Columns, Tabular
 
 MOST_SCENARIOS = 6000  # Interpolation holds a few square matrices of this size.
 _ALONE = (0.4, 0.8, 0.15, 0.6)  # each member's losses by itself, the most telling first
@@ -15,8 +16,8 @@ _LEAST_ALONE = 2
 _PER_MEMBER = 25
 
 
-@dataclass(frozen=True, eq=False)
-class ScenarioTable:
+@dataclass(frozen=True, eq=False, repr=False)
+class ScenarioTable(Tabular):
     members: tuple[str, ...]
     cases: tuple[str, ...]
     gauges: tuple[str, ...]
@@ -32,7 +33,7 @@ class ScenarioTable:
         if (different := len(np.unique(self.losses, axis=0))) < needed:
             raise RecordError(
                 f"the table is too small: it has {different} different scenarios, and {len(self.members)} members "
-                f"need at least {needed}. `loadtest scenarios` lists those to run."
+                f"need at least {needed}. Run the list of scenarios that Spanwatch proposes."
             )
         _, strengths, patterns = np.linalg.svd(self.losses - self.losses.mean(axis=0), full_matrices=False)
         if strengths[-1] < 1e-6 * strengths[0]:
@@ -51,10 +52,35 @@ class ScenarioTable:
         kept = np.concatenate([simple, order[~np.isin(order, simple)]])[:MOST_SCENARIOS]
         return replace(self, losses=self.losses[kept], readings=self.readings[kept])
 
+    def _headline(self) -> str:
+        return f"{len(self.losses)} scenarios of {listing(self.members, 6)}"
+
+    def _columns(self) -> Columns:
+        names = (f"{case}:{gauge}" for case in self.cases for gauge in self.gauges)
+        readings = zip(names, self.readings.reshape(len(self.losses), -1).T, strict=True)
+        losses = {f"loss:{member}": column for member, column in zip(self.members, self.losses.T, strict=True)}
+        return losses | {name: column for name, column in readings if not np.isnan(column).all()}
+
 
 def propose_scenarios(members: Sequence[str], count: int | None = None, seed: int = 0) -> Floats:
-    """scenarios × members of losses: none, then each member alone, then two to four together.
+    """List damage scenarios for another solver: none, then each member alone, then two to four together.
 
+    Parameters
+    ----------
+    members : sequence of str
+        The parts that may be damaged.
+    count : int, optional
+        How many scenarios. By default there are 25 for each member.
+    seed : int, optional
+        The seed of the random ones.
+
+    Returns
+    -------
+    ndarray, shape (scenarios, members)
+        The shares of stiffness lost.
+
+    Examples
+    --------
     >>> propose_scenarios(["left", "right"])[:3].tolist()
     [[0.0, 0.0], [0.4, 0.0], [0.0, 0.4]]
     """

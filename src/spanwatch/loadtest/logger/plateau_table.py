@@ -97,7 +97,7 @@ class PlateauTable:
         faults = {
             "No reading was taken from {} at {}: the channel is empty or stuck there, or at the zero.": ~self._taken,
             "The zero of {} shifted by over a tenth of the largest reading around {}. "
-            "If that is permanent set, choose --zero before or after.": self._notable(self.shifts),
+            "If that is permanent set, choose `zero=` before or after.": self._notable(self.shifts),
             "The reading of {} moved by over a tenth of the largest during {}. "
             "Check that the load stood still, and the gauge was free.": self._notable(self.moves),
         }

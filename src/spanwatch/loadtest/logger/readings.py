@@ -32,14 +32,40 @@ def find_readings(
     shortest: float = SHORTEST,
     holds: Sequence[Span] | None = None,
 ) -> LoggedTest:
-    """Find where the load was held, and read each gauge there, less its zero and with its noise.
+    """Take a load test's readings from a logger's record.
 
-    `cases` names the loaded plateaus in order: a repeated name is averaged, and "-" is left out. `gauges` gives each
-    gauge's channel, or its channel and a factor. With a `load` channel, readings are scaled to a `nominal` load,
-    which may differ by case. `unloaded` is a time within each unloaded hold. The `zero` is a line between the
-    unloaded holds around a plateau, or one of the two. Loads held for under `shortest` seconds are passed over.
-    `holds` replaces the search with the start and end of every hold. Times are seconds after the first sample.
+    It finds the plateaus on which the load was held, and reads each gauge there, less its zero and with its
+    noise. All times are in seconds after the first sample.
 
+    Parameters
+    ----------
+    record : Record
+        The logger's channels.
+    cases : sequence of str, optional
+        The load case of each loaded plateau, in order. A repeated name is averaged, and "-" is left out.
+    gauges : sequence of str or mapping, optional
+        The channels to read. A mapping gives each gauge its channel, or its channel and a factor to the
+        model's unit. By default every channel but the load is read.
+    load : str, optional
+        The channel that measures the load.
+    nominal : float or mapping, optional
+        The load to scale the readings to, in the load channel's unit. It may differ by case.
+    unloaded : sequence of float, optional
+        A time within each unloaded plateau.
+    zero : {"line", "before", "after"}, optional
+        The zero of a reading: a line between the unloaded plateaus around it, or one of the two.
+    shortest : float, optional
+        Loads that are held for fewer seconds are passed over.
+    holds : sequence of (float, float), optional
+        The start and end of every plateau, in place of the search.
+
+    Returns
+    -------
+    LoggedTest
+        Its `readings` are a test for `Estimator.estimate`.
+
+    Examples
+    --------
     >>> sag = np.repeat([0.5, 2.5, 0.5], 60) + np.random.default_rng(0).normal(0, 0.01, 180)
     >>> found = find_readings(Record(sag, rate=1, names=["sag"]), ["truck"])
     >>> round(found.readings["truck"]["sag"], 1)
@@ -85,7 +111,7 @@ def find_readings(
 
 def _check_options(load: str | None, nominal: object, zero: str, shortest: float) -> None:
     if nominal is not None and not load:
-        raise SettingError("a nominal load needs a measured one. Name its channel with --load.")
+        raise SettingError("a nominal load needs a measured one. Name its channel with `load=`.")
     if zero not in get_args(Zero):
         raise SettingError(f"the zero is '{zero}'. Choose from: {listing(get_args(Zero))}.")
     if not shortest > 0:
@@ -121,7 +147,7 @@ def _spans(rows: Sequence[Integers], times: Floats) -> list[Span]:
         found = f"the only hold is at {spans_text(spans)}" if spans else "no step from one hold to another shows"
         raise RecordError(
             f"{found}, and a reading needs a hold with load and one without. "
-            "Check the channels, lower --shortest, or give the times with --holds."
+            "Check the channels, lower `shortest=`, or give the times with `holds=`."
         )
     return spans
 
@@ -130,18 +156,19 @@ def _named(cases: Sequence[str] | None, loaded: list[int], spans: Sequence[Span]
     """The case of each loaded hold."""
     if not loaded:
         raise RecordError(
-            f"none of the holds at {spans_text(spans)} is both loaded and long enough. Check --unloaded and --shortest."
+            f"none of the holds at {spans_text(spans)} is both loaded and long enough. "
+            "Check `unloaded=` and `shortest=`."
         )
     if cases is None:
         cases = [f"plateau{number + 1}" for number in range(len(loaded))]
     if len(cases) != len(loaded):
         raise RecordError(
             f"it has {len(loaded)} loaded plateau(s), at {spans_text(spans[hold] for hold in loaded)}, for "
-            f"{len(cases)} case(s): {listing(cases)}. Name each plateau in order with --cases, and {SKIP} for one to "
-            "leave out. If the times are wrong, set --shortest or --holds."
+            f"{len(cases)} case(s): {listing(cases)}. Name each plateau in order with `cases=`, and {SKIP} for one to "
+            "leave out. If the times are wrong, set `shortest=` or `holds=`."
         )
     if set(cases) == {SKIP}:
-        raise SettingError("every plateau is left out. Name at least one in --cases.")
+        raise SettingError("every plateau is left out. Name at least one in `cases=`.")
     spellings = {name_key(case): case for case in reversed(cases)}
     return {hold: None if case == SKIP else spellings[name_key(case)] for hold, case in zip(loaded, cases, strict=True)}
 
@@ -149,7 +176,7 @@ def _named(cases: Sequence[str] | None, loaded: list[int], spans: Sequence[Span]
 def _check_sides(zero: Zero, zeros: Mask, named: Mapping[int, str | None], spans: Sequence[Span]) -> None:
     sides = {hold: zeros[:hold] if zero == "before" else zeros[hold:] for hold, case in named.items() if case}
     if zero != "line" and (lacking := [spans[hold] for hold, side in sides.items() if not side.any()]):
-        raise RecordError(f"no unloaded hold comes {zero} {spans_text(lacking)}. Choose another --zero.")
+        raise RecordError(f"no unloaded hold comes {zero} {spans_text(lacking)}. Choose another `zero=`.")
 
 
 def _notes(spans: Sequence[Span], zeros: Mask, brief: Mask, assumed: bool) -> list[str]:
@@ -157,7 +184,7 @@ def _notes(spans: Sequence[Span], zeros: Mask, brief: Mask, assumed: bool) -> li
         return spans_text(compress(spans, chosen))
 
     notes = {
-        f"With no load channel, {at(zeros)} is taken as unloaded. If it is not, give --unloaded.": assumed,
+        f"With no load channel, {at(zeros)} is taken as unloaded. If it is not, give `unloaded=`.": assumed,
         "No unloaded hold begins the record, so early readings are not corrected for drift.": not zeros[0],
         "No unloaded hold ends the record, so late readings are not corrected for drift.": not zeros[-1],
         f"Passed over as too short: {at(brief)}.": brief.any(),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spanwatch.errors import listing
+from spanwatch.tabular import Columns, Tabular
 
 Span = tuple[float, float]  # seconds after the first sample
 
@@ -21,9 +22,25 @@ class Plateau:
     noise: dict[str, float]
 
 
-@dataclass(frozen=True)
-class LoggedTest:
-    """`readings` is a test for `Estimator.estimate` and `write_readings`. `warnings` are reasons to check it first."""
+@dataclass(frozen=True, repr=False)
+class LoggedTest(Tabular):
+    """The readings that `find_readings` took from a logger's record.
+
+    `to_frame()` has a row for each `case`, and the columns of a readings table.
+
+    Attributes
+    ----------
+    readings : dict
+        By case and gauge, with standard deviations under `noise:<gauge>`.
+    plateaus : tuple of Plateau
+        Each loaded plateau, with its `case`, its `span` in seconds, its `load`, `readings` and `noise`.
+    unloaded : tuple of (float, float)
+        The start and end of each unloaded plateau, in seconds.
+    warnings : tuple of str
+        Reasons to check the readings before using them.
+    notes : tuple of str
+        What was assumed or passed over.
+    """
 
     readings: dict[str, dict[str, float]]
     plateaus: tuple[Plateau, ...]
@@ -37,9 +54,18 @@ class LoggedTest:
             "plateaus": [vars(p) | {"readings": _known(p.readings), "noise": _known(p.noise)} for p in self.plateaus],
         }
 
+    def _headline(self) -> str:
+        return f"{len(self.plateaus)} plateau(s) of {len(self.readings)} load case(s), {len(self.warnings)} warning(s)"
+
+    def _columns(self) -> Columns:
+        names = dict.fromkeys(name for row in self.readings.values() for name in row)
+        return {"case": list(self.readings)} | {
+            name: [row.get(name) for row in self.readings.values()] for name in names
+        }
+
 
 def spans_text(spans: Iterable[Span]) -> str:
-    """As --holds takes them."""
+    """As the command takes them."""
     return listing((f"{round(start, 1):.10g}-{round(end, 1):.10g}" for start, end in spans), most=40) + " s"
 
 

@@ -68,5 +68,5 @@ def _from_last_zero(levels: Floats, anchor: int) -> Floats:
 def _doubt(cause: str, spans: Sequence[Span]) -> RecordError:
     return RecordError(
         f"the zero is in doubt, since {cause}. The holds are at {spans_text(spans)}. "
-        "Give a time within each unloaded one, with --unloaded."
+        "Give a time within each unloaded one, with `unloaded=`."
     )

@@ -13,12 +13,29 @@ from spanwatch.record import Floats
 
 
 class LSSVMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Least-squares support vector regression, with the kernel exp(−d² / (2σ²)) on z-scored inputs.
+    """Least-squares support vector regression (LS-SVM), as a scikit-learn estimator.
 
-    `penalty` is the paper's γ and `sigma_squared` its σ². Whichever is None is tuned for each output by 10-fold
-    cross-validation, seeded by `random_state`. After `fit`, `penalty_` and `sigma_squared_` hold the values in
-    use: a number each for 1-D targets, or an array with one per output. `model_` holds the fitted arrays.
+    The kernel is exp(−d² / (2σ²)) on z-scored inputs. A parameter that is None is tuned for each output by
+    10-fold cross-validation.
 
+    Parameters
+    ----------
+    penalty : float, optional
+        The paper's γ.
+    sigma_squared : float, optional
+        The kernel's σ².
+    random_state : int or RandomState, optional
+        The seed of the tuning.
+
+    Attributes
+    ----------
+    penalty_, sigma_squared_ : float or ndarray of shape (outputs,)
+        The values in use after `fit`.
+    model_ : LSSVM
+        The fitted arrays.
+
+    Examples
+    --------
     >>> x = np.linspace(0, 3, 30)[:, None]
     >>> LSSVMRegressor().fit(x, x[:, 0] ** 2).predict([[1.5]]).round(4).tolist()
     [2.25]
@@ -35,7 +52,20 @@ class LSSVMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: 
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit samples × features `X` to `y`, which is samples or samples × outputs."""
+        """Tune and fit the model.
+
+        Parameters
+        ----------
+        X : array_like or data frame, shape (samples, features)
+            The inputs.
+        y : array_like, shape (samples,) or (samples, outputs)
+            The targets.
+
+        Returns
+        -------
+        LSSVMRegressor
+            Itself.
+        """
         inputs, targets = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=np.float64)
         state: Any = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
@@ -52,6 +82,17 @@ class LSSVMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: 
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """A row for each row of `X`, shaped as the targets were."""
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array_like or data frame, shape (samples, features)
+            A frame must have the columns that `fit` saw, in the same order.
+
+        Returns
+        -------
+        ndarray, shape (samples,) or (samples, outputs)
+            Shaped as the targets were.
+        """
         check_is_fitted(self)
         return self.model_.predict(validate_data(self, X, reset=False, dtype=np.float64))[:, self._outputs]

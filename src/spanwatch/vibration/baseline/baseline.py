@@ -8,7 +8,9 @@ from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
+from spanwatch.errors import listing
 from spanwatch.record import Floats
+from spanwatch.tabular import Columns, Tabular
 from spanwatch.vibration.baseline.cache import Cache
 from spanwatch.vibration.baseline.spectral_peaks import mean_spectrum, peak_lines, peaks_near
 from spanwatch.vibration.baseline.training_set import TrainingSet
@@ -22,9 +24,29 @@ Built = TypeVar("Built")
 _EVERY_SENSOR = "all"
 
 
-@dataclass(frozen=True, eq=False)
-class Baseline:
-    """The features of healthy records. Models and thresholds follow from them, for any set of sensors."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Baseline(Tabular):
+    """What is known of how the undamaged structure vibrates.
+
+    `learn_baseline` and `load_baseline` give one. It holds the features of its records, and the models and
+    thresholds follow from those for any set of sensors. `to_frame()` has a row for each `channel`, with its
+    `neighbours` and the `residual_variance` of its AR model, as a share of its variance.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The channels.
+    rate : float
+        The sampling rate in Hz.
+    settings : Settings
+        The method, the false-alarm rate, and the lengths in samples that it was learned with.
+    layout : Layout
+        Its `named_pairs` are the neighbouring sensors.
+    condition_names : tuple of str
+        The measured conditions that it allows for.
+    notes : tuple of str
+        What was left out, and what its user should check.
+    """
 
     settings: Settings
     layout: Layout
@@ -107,7 +129,13 @@ class Baseline:
         return replace(self, settings=replace(self.settings, seed=seed), cache=Cache(unseeded))
 
     def summary(self) -> dict[str, Any]:
-        """What `spanwatch baseline --json` prints."""
+        """Describe the baseline, as `spanwatch baseline --json` does.
+
+        Returns
+        -------
+        dict
+            Its size, settings, threshold and notes, and the peaks of its spectrum in Hz.
+        """
         judge = self.fuzzy_rules() if self.settings.method == "fuzzy" else self.detector()
         return {
             "records": self.healthy.records,
@@ -142,3 +170,10 @@ class Baseline:
     @cached_property
     def _built(self) -> tuple[threading.Lock, dict[Hashable, object]]:
         return threading.Lock(), {}
+
+    def _headline(self) -> str:
+        return f"{self.healthy.records} record(s) at {self.rate:g} Hz of {listing(self.names, 6)}"
+
+    def _columns(self) -> Columns:
+        neighbours = [", ".join(self.names[other] for other in others) for others in self.layout.neighbours]
+        return {"channel": self.names, "neighbours": neighbours, "residual_variance": self.healthy.residual_variance}

@@ -10,8 +10,7 @@ from spanwatch.errors import concerning, listing
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record, absent, positions
-from spanwatch.recording import piece_rows
-from spanwatch.vibration.baseline.preview import Stored, opened
+from spanwatch.recording import Stored, opened, piece_rows
 from spanwatch.vibration.conditions import with_conditions_apart
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features, extract

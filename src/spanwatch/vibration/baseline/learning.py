@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import ceil
+from typing import Any
 
 from spanwatch.errors import RecordError, SettingError, concerning, listing
 from spanwatch.numerics.threads import Mapper, threaded_map
 from spanwatch.numerics.windows import evenly
 from spanwatch.record import Floats, Record
+from spanwatch.recording import Stored
+from spanwatch.tabular import is_frame
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.baseline.blocks import BlockExtractor, PieceFeatures, shortest_block
 from spanwatch.vibration.baseline.outlier_check import without_outliers
-from spanwatch.vibration.baseline.preview import Preview, Stored
+from spanwatch.vibration.baseline.preview import Preview
 from spanwatch.vibration.baseline.training_set import FEWEST_BLOCKS, TrainingSet
-from spanwatch.vibration.conditions import Conditions, as_values
+from spanwatch.vibration.conditions import Conditions, as_values, for_each
+from spanwatch.vibration.layout import pairs_in
 from spanwatch.vibration.preprocessing.features import Features
 from spanwatch.vibration.preprocessing.frequency_bands import choose_bands
 from spanwatch.vibration.preprocessing.window_selection import (
@@ -32,10 +36,10 @@ _READING_NOTES = 6
 
 
 def learn_baseline(
-    records: Record | Iterable[Record | Stored],
+    records: Record | Stored | Iterable[Record | Stored],
     *,
-    pairs: Iterable[Sequence[str]] | None = None,
-    conditions: Sequence[Conditions] | None = None,
+    pairs: Iterable[Sequence[str]] | Any = None,
+    conditions: Sequence[Conditions] | Any = None,
     slow_conditions: Sequence[str] = (),
     method: Method = "neighbours",
     false_alarm_rate: float = 0.01,
@@ -45,18 +49,53 @@ def learn_baseline(
     seed: int = 0,
     mapper: Mapper = threaded_map,
 ) -> Baseline:
-    """Learn from records of the undamaged structure, given in order of time.
+    """Learn how the undamaged structure vibrates.
 
-    `pairs` names the neighbouring sensors; without it they are adjacent channels. `conditions` gives
-    each record's measured temperature or the like, or `slow_conditions` names the slow channels that hold it.
-    `false_alarm_rate` is per record, over all sensors. `order` and `window` are chosen from the data unless given.
+    The baseline only knows the environmental variability that its records show. Give it 20 or more.
+
+    Parameters
+    ----------
+    records : Record, RecordFile, or iterable of them
+        Records of the undamaged structure, in order of time, with the same channels.
+    pairs : iterable of (str, str) or data frame, optional
+        The neighbouring sensors. A frame has two columns, or the columns `from` and `to`. By default adjacent
+        channels are neighbours.
+    conditions : sequence of mappings, data frame or ConditionsTable, optional
+        Each record's measured conditions, such as temperature, in any unit. A frame has a column for each
+        condition. Its rows are matched by a `file` column, or else are in the order of the records.
+    slow_conditions : sequence of str, optional
+        The slow channels that hold the conditions, in place of `conditions`.
+    method : {"neighbours", "fuzzy"}, optional
+        ARX models of each sensor on its neighbours, or the paper's fuzzy c-means on AR coefficients.
+    false_alarm_rate : float, optional
+        The probability that an undamaged record is called damaged, over all sensors together.
+    order, window : int, optional
+        The order of the paper's AR models, and their window in samples. By default the data decide.
+    overlap : float, optional
+        The share by which those windows overlap.
+    seed : int, optional
+        The seed of the clustering.
+    mapper : callable, optional
+        Works through the records, like `map`. By default it uses every core.
+
+    Returns
+    -------
+    Baseline
+        What `assess` compares new records with.
+
+    Examples
+    --------
+    >>> from spanwatch.examples.building import building_record
+    >>> learn_baseline(building_record(floors=3, seed=seed) for seed in range(8))
+    <Baseline: 8 record(s) at 100 Hz of floor1, floor2, floor3>
     """
-    given = _named([records] if isinstance(records, Record) else records)
+    given = _named(records if isinstance(records, Iterable) else [records])
+    slow_conditions = list(slow_conditions)
     if slow_conditions and conditions is not None:
-        raise SettingError("give --conditions or --slow-conditions, not both.")
+        raise SettingError("give `conditions=` or `slow_conditions=`, not both.")
     chosen = evenly(len(given), MOST_RECORDS)
     preview = Preview.of([given[index] for index in chosen], slow_conditions)
-    layout, notes = preview.layout(pairs)
+    layout, notes = preview.layout(pairs_in(pairs) if is_frame(pairs) else pairs)
     most = MOST_RECORDS if len(layout.names) <= _FEW_CHANNELS else MOST_RECORDS // 2
     chosen = evenly(len(given), most)
     names, values = _condition_values(given, chosen, conditions)
@@ -118,9 +157,7 @@ def _condition_values(
     records: Sequence[Record | Stored], chosen: list[int], conditions: Sequence[Conditions] | None
 ) -> tuple[tuple[str, ...], list[Floats]]:
     """The conditions' names, and their values for the chosen records."""
-    rows = [{}] * len(records) if conditions is None else conditions
-    if len(rows) != len(records):
-        raise RecordError(f"there are {len(records)} records and {len(rows)} sets of conditions. Give one for each.")
+    rows = [{}] * len(records) if conditions is None else for_each([record.source for record in records], conditions)
     names, values = tuple(rows[0]) if rows else (), []
     for index in chosen:
         with concerning(records[index].source):
@@ -136,7 +173,7 @@ def _gathered(runs: list[list[PieceFeatures]], settings: Settings, sources: str)
         raise RecordError(
             f"{sources}: too little usable data for a baseline: {len(found)} blocks of at least "
             f"{shortest_block(settings)} samples, where {FEWEST_BLOCKS} are needed. "
-            + " ".join([*losses[:2], "Give more or longer records, a shorter --window, or fewer --channels."])
+            + " ".join([*losses[:2], "Give more or longer records, a shorter `window=`, or fewer channels."])
         )
     blocks, origins = zip(*found, strict=True)
     _check_distinct(blocks, [runs[origin][0].source for origin in origins])

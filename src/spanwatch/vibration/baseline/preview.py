@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self, runtime_checkable
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from spanwatch.errors import RecordError, concerning, listing
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.numerics.windows import evenly
 from spanwatch.record import Record, absent
-from spanwatch.recording import Recording, piece_length, piece_rows
+from spanwatch.recording import Stored, opened, piece_length, piece_rows
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.preprocessing.matching import matched
 from spanwatch.vibration.preprocessing.screening import silent
@@ -18,19 +18,6 @@ from spanwatch.vibration.preprocessing.screening import silent
 _WANTED_BLOCKS = 8
 _SAMPLED_RECORDS = 32
 _SAMPLED_VALUES = 1 << 23
-
-
-@runtime_checkable
-class Stored(Protocol):
-    """A record that is read only when it is needed."""
-
-    @property
-    def source(self) -> str: ...
-    def open(self) -> Recording: ...
-
-
-def opened(source: Record | Stored) -> Recording:
-    return source if isinstance(source, Record) else source.open()
 
 
 @dataclass(frozen=True, eq=False)

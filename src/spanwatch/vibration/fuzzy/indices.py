@@ -9,8 +9,20 @@ _LEAST_MEMBERSHIP = 1e-9  # Keeps r finite when the two states separate perfectl
 
 
 def centroid_distance(centroids: ArrayLike) -> Floats:
-    """l = ‖c₁ − c₂‖ (Eq. 10), from ... × clusters × order. With more clusters, the largest such distance.
+    """Give the distance between the clusters' centroids, l = ‖c₁ − c₂‖ (Eq. 10).
 
+    Parameters
+    ----------
+    centroids : array_like, shape (..., clusters, order)
+        As from `fuzzy_cmeans` on AR coefficients.
+
+    Returns
+    -------
+    ndarray, shape (...)
+        With more than two clusters, the largest distance.
+
+    Examples
+    --------
     >>> float(centroid_distance([[0, 0], [3, 4]]))
     5.0
     """
@@ -20,10 +32,20 @@ def centroid_distance(centroids: ArrayLike) -> Floats:
 
 
 def membership_ratio(healthy: ArrayLike, tested: ArrayLike) -> Floats:
-    """r = mean tested membership / mean healthy membership (Eq. 11), from two ... × windows × clusters.
+    """Give the damage index r: the mean tested membership over the mean healthy one (Eq. 11).
 
-    There is one r per cluster. They are sorted, since which cluster comes first is an accident.
+    Parameters
+    ----------
+    healthy, tested : array_like, shape (..., windows, clusters)
+        The memberships of the healthy and the tested windows.
 
+    Returns
+    -------
+    ndarray, shape (..., clusters)
+        One r for each cluster. They are sorted, since the order of the clusters is an accident.
+
+    Examples
+    --------
     >>> membership_ratio([[0.2, 0.8]], [[0.6, 0.4]]).round(9).tolist()
     [0.5, 3.0]
     """
@@ -32,8 +54,22 @@ def membership_ratio(healthy: ArrayLike, tested: ArrayLike) -> Floats:
 
 
 def ratio_limits(healthy_ratios: ArrayLike, width: float = 3.0) -> Floats:
-    """mean ± width × standard deviation (Eq. 12) of the healthy r along the last axis, as ... × 2.
+    """Give the control limits on r: mean ± width × standard deviation (Eq. 12).
 
+    Parameters
+    ----------
+    healthy_ratios : array_like, shape (..., ratios)
+        Values of r from the undamaged structure.
+    width : float, optional
+        In standard deviations.
+
+    Returns
+    -------
+    ndarray, shape (..., 2)
+        The lower and the upper limit.
+
+    Examples
+    --------
     >>> ratio_limits([0.9, 1.0, 1.1]).round(9).tolist()
     [0.7, 1.3]
     """
@@ -44,10 +80,22 @@ def ratio_limits(healthy_ratios: ArrayLike, width: float = 3.0) -> Floats:
 
 
 def dsf(healthy_variance: ArrayLike, tested_variance: ArrayLike, pairs: ArrayLike | None = None) -> Floats:
-    """|di uj − dj ui| / (di uj) (Eq. 13) for each pair (i, j) of sensors, by default those of a chain.
+    """Give the damage-sensitive feature of each pair of sensors (i, j): |di uj − dj ui| / (di uj) (Eq. 13).
 
-    u and d are each sensor's residual variance in the healthy and the tested state.
+    Parameters
+    ----------
+    healthy_variance, tested_variance : array_like, shape (..., sensors)
+        Each sensor's AR residual variance: u in the healthy state, and d in the tested one.
+    pairs : array_like of int, shape (pairs, 2), optional
+        The sensors' indices. By default each is paired with the next.
 
+    Returns
+    -------
+    ndarray, shape (..., pairs)
+        It has no unit, and is zero where both sensors change alike.
+
+    Examples
+    --------
     >>> dsf([1, 1, 1], [2, 1, 1]).tolist()
     [0.5, 0.0]
     """

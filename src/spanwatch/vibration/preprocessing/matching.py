@@ -14,7 +14,7 @@ def matched(record: Record, names: Sequence[str], rate: float) -> Record:
         hint = f"It has {listing(foreign)} instead. " if foreign else ""
         raise RecordError(
             f"the baseline's channel {listing(missing)} is missing. {hint}"
-            "Restore the baseline's names, or name the remaining sensors with --channels."
+            "Restore the baseline's names, or name the remaining sensors with `channels=`."
         )
     if record.rate < rate and not same_rate(record.rate, rate):
         raise RecordError(

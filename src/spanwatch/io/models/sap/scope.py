@@ -62,7 +62,7 @@ _REFUSED = {
     "FRAME CURVE.*": "curved frames",
     ".* LOCAL AXES .*": "advanced local axes",
 }
-_REMEDY = "Remove or replace them, or solve damage scenarios in your own program and use `loadtest train --scenarios`."
+_REMEDY = "Remove or replace them, or solve damage scenarios in your own program and train on their table."
 
 
 def check_scope(tables: Tables) -> None:
