@@ -153,7 +153,7 @@ def test_every_result_has_a_frame_a_short_repr_and_a_view(baseline, estimator):
         (spanwatch.select_order(record.samples), 50),
         (spanwatch.fuzzy_cmeans(record.samples[:40].reshape(2, 20, 6)), 40),
         (spanwatch.guyan_reduce(np.eye(3), np.ones(3), [0, 1]), 2),
-        (spanwatch.Simulator(building()).modes, 6),
+        (spanwatch.Simulator(building()).modes, 13),
     ]
     for result, count in rows:
         assert len(result.to_frame()) == count

@@ -13,7 +13,7 @@ def test_the_demo_sets_each_finding_beside_the_truth(demo):
     assert result.exit_code == 0
     assert "not measurements" in result.stdout
     rows = [" ".join(line.split()) for line in result.stdout.splitlines() if line.startswith("  simulated_new")]
-    assert "undamaged healthy" in rows[0]
+    assert "sound healthy" in rows[0]
     assert "between floor3 and floor4 damaged between floor3 and floor4" in rows[2]
 
 
@@ -38,9 +38,9 @@ def test_one_bad_file_does_not_stop_the_rest(run, folder):
 
 
 def test_a_file_without_a_rate_needs_one_except_in_assess(run, folder, tmp_path):
-    for name in ("undamaged_01", "new_a"):
+    for name in ("sound_01", "new_a"):
         np.save(tmp_path / name, spanwatch.read(f"simulated_{name}.csv").samples)
-    learn = "baseline", tmp_path / "undamaged_01.npy", "-o", tmp_path / "b"
+    learn = "baseline", tmp_path / "sound_01.npy", "-o", tmp_path / "b"
     refused = run(*learn)
     assert (refused.exit_code, (tmp_path / "b").exists()) == (2, False)
     assert "--rate" in refused.stderr
@@ -54,13 +54,13 @@ def test_options_reach_the_baseline(run, folder, tmp_path):
     (tmp_path / "layout.csv").write_text("floor3,floor1\n")
     options = ["--method", "fuzzy", "--order", 8, "--window", 300, "--overlap", 0.25, "--false-alarm-rate", 0.05]
     options += ["--channels", "floor1,floor3", "--layout", tmp_path / "layout.csv", "--json"]
-    (line,) = run("baseline", *folder.glob("*undamaged*"), "-o", tmp_path / "b", *options).lines
+    (line,) = run("baseline", *folder.glob("*sound*"), "-o", tmp_path / "b", *options).lines
     expected = {"method": "fuzzy", "order": 8, "window": 300, "overlap": 0.25, "false_alarm_rate": 0.05}
     assert line.items() >= (expected | {"pairs": [["floor3", "floor1"]]}).items()
 
 
 def test_a_record_is_never_overwritten_by_a_baseline(run, folder):
-    first, *others = sorted(folder.glob("*undamaged*"))
+    first, *others = sorted(folder.glob("*sound*"))
     before = first.read_bytes()
     result = run("baseline", "-o", first, *others)
     assert (result.exit_code, first.read_bytes()) == (2, before)

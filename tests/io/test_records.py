@@ -118,7 +118,7 @@ def test_a_half_written_last_row_is_dropped_and_noted(saved):
         ("", {}, "empty"),
         ("only words\nhere\n", {}, "no table of numbers"),
         ("\x00\x01\x02" * 50, {}, "not text"),
-        ("a,b\n1.5,2.5\n0.5,0.1\n", {}, "no sampling rate.*--rate"),
+        ("a,b\n1.5,2.5\n0.5,0.1\n", {}, "no sampling rate.*`rate=`"),
         (timed(range(0, 800, 20)), {}, "unit of time is not known"),
         (CLEAN, {"rate": 100}, "gives 50 Hz"),
         (CLEAN, {"channels": ["dekc"]}, "Did you mean 'deck'"),

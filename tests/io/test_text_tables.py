@@ -124,7 +124,7 @@ def test_an_empty_cell_in_a_single_column_keeps_its_place(opened):
     assert len(opened("a", "\n\n".join(cells), rate=50).samples) == 60
 
 
-@pytest.mark.parametrize("mark", ["-1000000", "-2000000", "-999987.5", "-9999", "9.9e37", '"NAN"'])
+@pytest.mark.parametrize("mark", ["-1000000", "-2000000", "-999987.5", "-9999", "-2147483648", "9.9e37", '"NAN"'])
 def test_marks_for_a_missing_value(opened, mark):
     assert np.argwhere(np.isnan(opened("time,a,b", *ROWS, f"1.2,{mark},1").samples)).tolist() == [[60, 0]]
 

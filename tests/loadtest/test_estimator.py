@@ -102,7 +102,7 @@ def test_noise_measured_with_the_readings_counts_where_it_is_more_than_stated(st
         (np.s_[2], -1, "case right (with the sign flipped"),
         (np.s_[0, 2], -1, "gauge sag_D in case left (with the sign flipped"),
         (np.s_[1, 1], 1.5, "Check gauge sag_C in case middle"),
-        (np.s_[:], 0.8, "--reference"),
+        (np.s_[:], 0.8, "Reference readings"),
         (np.s_[:], 1.06, "times those expected"),
         (np.s_[:], 9.81, "times those expected"),
     ],

@@ -7,7 +7,21 @@ import numpy as np
 from spanwatch.errors import listing
 from spanwatch.record import Floats, Mask, Record
 
-_MARKS = (-999.0, -999.9, -999.99, -6999.0, -7999.0, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0, -1e6, -9999999.0)
+_MARKS = (
+    -999.0,
+    -999.9,
+    -999.99,
+    -6999.0,
+    -7999.0,
+    -9999.0,
+    -9999.9,
+    -9999.99,
+    -99999.0,
+    -999999.0,
+    -1e6,
+    -9999999.0,
+    -(2.0**31),
+)
 _OVERFLOW = 9e36  # Instruments write 9.9e37 for a value out of range, and NetCDF fills with 9.97e36.
 _SUM_OF_MARKS = -999_000
 _BLOCK = 10_000  # Past this, BLAS would wake its threads.

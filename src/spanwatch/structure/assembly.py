@@ -48,7 +48,7 @@ class Assembly:
         return scipy.sparse.csc_array(self.modes.T @ scaled + self._holds.T @ self._holds)
 
     def load_patterns(self, loads: Iterable[Load]) -> Floats:
-        """dofs × loads."""
+        """DOFs × loads."""
         return self.dofs.matrix(map(self._load_row, loads)).T.toarray()
 
     def _spring_modes(self, spring: Spring) -> Rows:

@@ -44,7 +44,7 @@ class DegreesOfFreedom:
         return np.array([self._at_nodes.get((node, direction), HELD) for direction in DIRECTIONS])
 
     def of_member(self, name: str, weights: Floats) -> Rows:
-        """Turn rows of weights on a member's twelve displacements into weights on dofs."""
+        """Turn rows of weights on a member's twelve displacements into weights on DOFs."""
         member, beam = self._structure.members[name], self.beams[name]
         weights = np.array(weights, ndmin=2)
         if member.type == "bar":  # It stays straight: its ends turn with its chord.
@@ -70,7 +70,7 @@ class DegreesOfFreedom:
         return weights, np.array([*node, *(self._at_hinges[name, 6 * side + column] for column in columns)])
 
     def matrix(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
-        """The rows one below another, over all the dofs."""
+        """The rows one below another, over all the DOFs."""
         values, columns, ends = [np.empty(0)], [np.empty(0, dtype=int)], [0]
         for weights, dofs in blocks:
             for row in weights:

@@ -41,10 +41,10 @@ def mass_matrix(assembly: Assembly) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Modes(Tabular):
-    """Lowest first, and of unit stiffness. That also serves dofs with no mass, whose period is zero."""
+    """Lowest first, and of unit stiffness. That also serves DOFs with no mass, whose period is zero."""
 
     periods: Floats  # in seconds
-    shapes: Floats  # dofs × modes
+    shapes: Floats  # DOFs × modes
 
     @classmethod
     def of(cls, assembly: Assembly, factors: Floats | None = None) -> Self:
@@ -63,7 +63,7 @@ class Modes(Tabular):
     def accelerations(
         self, gauges: scipy.sparse.csr_array, patterns: Floats, histories: Floats, rate: float, damping: float
     ) -> Floats:
-        """samples × gauges, for the load patterns (dofs × n) times their histories (n × samples).
+        """samples × gauges, for the load patterns (DOFs × n) times their histories (n × samples).
 
         Each mode's exact transfer function multiplies the load's spectrum, so nothing aliases and there is no
         time step. The load is taken to repeat: end it with enough quiet, or discard the start.
@@ -83,8 +83,8 @@ class Modes(Tabular):
         return f"{len(self.periods)} modes, the first at {1 / self.periods[0]:.4g} Hz"
 
     def _columns(self) -> Columns:
-        periods = self.periods[self.periods > 0]
-        return {"mode": np.arange(1, len(periods) + 1), "period": periods, "frequency": 1 / periods}
+        frequencies = [1 / period if period else None for period in self.periods.tolist()]
+        return {"mode": np.arange(1, len(frequencies) + 1), "period": self.periods, "frequency": frequencies}
 
 
 def _times(matrix: Floats, spectra: Spectra) -> Spectra:

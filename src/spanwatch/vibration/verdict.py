@@ -27,7 +27,7 @@ def too_little(samples: int, needed: int, rate: float, gaps: bool) -> str:
 def too_weak(amplitude: float, evidence: Evidence) -> str:
     return (
         f"The structure moves only {amplitude:.2g} times as much as in the baseline, so the sensors' noise counts for "
-        f"more. That may be all that has changed ({_figures(evidence)}). Add undamaged records like it."
+        f"more. That may be all that has changed ({_figures(evidence)}). Add such records to the baseline."
     )
 
 
@@ -49,7 +49,7 @@ def conclude(
     if unseen:
         return (
             "inconclusive",
-            f"The conditions are new: {'; '.join(unseen)} ({figures}). Add undamaged records like it.",
+            f"The conditions are new: {'; '.join(unseen)} ({figures}). Add such records to the baseline.",
         )
     if evidence.score <= evidence.threshold:
         if faults:

@@ -69,7 +69,7 @@ def _side_by_side(records: Sequence[Record], rate: float) -> Record:
     shared = leader[leader <= min(own[-1] for own in times) + _IN_STEP / rate]
     if not len(shared):
         sources = listing(dict.fromkeys(record.source for record in records))
-        raise RecordError(f"the channels of {sources} share no block of time. Check their clocks and time zones.")
+        raise RecordError(f"the channels of {sources} share no interval of time. Check their clocks and time zones.")
     placed = [_at_times(record, own, shared) for record, own in zip(records, times, strict=True)]
     lost = np.diff(shared) - 1 / rate
     breaks = np.flatnonzero(lost > 0.5 / rate)

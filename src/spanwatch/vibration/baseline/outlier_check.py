@@ -30,7 +30,7 @@ def without_outliers(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseli
         if unlike := np.unique(origins[(ratios > _UNLIKE) & ~foreign]).tolist():
             names = listing(sources[origin] for origin in unlike)
             notes.append(
-                f"Unlike the other records: {names}. If all was undamaged, add more like it; if not, leave it out."
+                f"Unlike the other records: {names}. If nothing was wrong, add more like it; if not, leave it out."
             )
     if baseline.settings.method == "neighbours" and (place := _changed_midway(baseline)):
         notes.append(
