@@ -38,6 +38,10 @@ def with_cases(readings):
 SHAPES = {
     "cases in the index": shuffled,
     "cases in a column": with_cases,
+    "cases under another name": lambda readings: shuffled(readings).rename_axis("load case"),
+    "cases after reset_index": lambda readings: shuffled(readings).reset_index(),
+    "test and case in the index": lambda readings: pd.concat({"spring": shuffled(readings)}),
+    "units in the header": lambda readings: shuffled(readings).add_suffix(" [m]"),
     "polars": lambda readings: polars(with_cases(readings)),
     "lazy, with a remark": lambda readings: polars(with_cases(readings)).lazy().with_columns(remark=pl.lit("dry")),
     "cases in order": lambda readings: shuffled(readings).iloc[::-1].reset_index(drop=True),
@@ -57,7 +61,7 @@ def test_so_is_a_reference(estimator):
     both = pd.concat([with_cases(UNDAMAGED).assign(test="a"), with_cases(other).assign(test="b")])
     for tests, forms in {
         1: (shuffled(UNDAMAGED), [shuffled(UNDAMAGED)], UNDAMAGED),
-        2: (both, polars(both), {"a": UNDAMAGED, "b": other}),
+        2: (polars(both), {"a": UNDAMAGED, "b": other}, {"a": shuffled(UNDAMAGED), "b": shuffled(other)}),
     }.items():
         expected = estimator.calibrated([UNDAMAGED, other][:tests]).estimate(CRACKED)
         assert [estimator.calibrated(form).estimate(CRACKED) for form in forms] == [expected] * 3
@@ -88,7 +92,7 @@ def test_damage_priors_and_scenarios_are_found_by_their_labels(tmp_path):
     assert prior.in_order_of(BRIDGE.suspects).chance.tolist() == [0.1, 0.2, 0.3]
     spanwatch.write_scenarios(["a", "b"], pd.DataFrame({"b": [0.2], "a": [0.1]}), tmp_path / "list.csv")
     assert (tmp_path / "list.csv").read_text().split() == ["scenario,loss:a,loss:b", "1,0.1,0.2"]
-    spanwatch.write_readings(shuffled(CRACKED), tmp_path / "readings.csv")
+    spanwatch.write_readings({"test": shuffled(CRACKED)}, tmp_path / "readings.csv")
     assert spanwatch.read_readings(tmp_path / "readings.csv")["test"]["left"]["sag_b"] == pytest.approx(
         CRACKED["left"]["sag_B"], rel=1e-5
     )
@@ -105,7 +109,8 @@ def test_conditions_and_pairs_are_found_by_their_labels():
     baseline = spanwatch.learn_baseline(records, conditions=by_row.to_dict("records"), pairs=pairs)
     expected = spanwatch.assess(baseline, records[2], conditions={"temperature": 9.0})
     framed = pl.DataFrame({"to": ["floor3", "floor2"], "metres": [6, 3], "from": ["floor1", "floor3"]})
-    for table in (by_row, polars(by_file), by_file.set_index("file"), spanwatch.ConditionsTable(by_file)):
+    renamed = by_file.reset_index().rename(columns={"file": "name", "temperature": "temperature [C]"})
+    for table in (by_row.temperature, polars(by_file), renamed.set_index("name"), spanwatch.ConditionsTable(by_file)):
         assert spanwatch.learn_baseline(records, conditions=table, pairs=framed).summary() == baseline.summary()
     for table in (by_file, by_file.iloc[5], by_row.iloc[2], polars(by_row.iloc[[2]])):
         assert spanwatch.assess(baseline, records[2], conditions=table) == expected
@@ -116,7 +121,7 @@ def test_conditions_and_pairs_are_found_by_their_labels():
 def test_samples_are_found_by_their_labels(baseline):
     record = building_record({3: 0.3}, seed=1)
     frame = pd.DataFrame(record.samples, columns=record.names).iloc[:, ::-1]
-    named = spanwatch.Record(frame, 100, np.array(record.names), units=np.array(record.units))
+    named = spanwatch.Record(frame.add_suffix(" [g]"), 100, np.array(record.names), units=np.array(record.units))
     assert (named.units, named.samples.tolist()) == (record.units, record.samples.tolist())
     (streamed,) = spanwatch.Stream(baseline, 60).push(polars(frame.assign(time=record.times)))
     assert streamed.score == pytest.approx(spanwatch.assess(baseline, record).score)
@@ -163,3 +168,32 @@ def test_every_result_has_a_frame_a_short_repr_and_a_view(baseline, estimator):
     assert html.escape("<b>x</b>") in hostile._repr_html_()
     assert spanwatch.assess(baseline, record).to_frame().filter("distinct").row(0)[:2] == ("floor2", "floor3")
     assert estimator.estimate(CRACKED).to_frame().sort("loss")["member"][-1] == "deck1"
+
+
+def test_a_loggers_options_may_be_series_and_arrays():
+    rng = np.random.default_rng(0)
+    record = spanwatch.Record(
+        np.repeat([0, 1, 0], 60)[:, None] * [1.0, 2.0] + rng.normal(0, 1e-3, (180, 2)), 1, ["a", "b"]
+    )
+    gauges, holds = pd.Series({"a": "b", "b": "a"}), pd.DataFrame([[0, 55], [65, 115], [125, 175]])
+    found = spanwatch.find_readings(
+        record, pd.Series([7], [5]), gauges=gauges, unloaded=np.array([30, 150]), holds=holds
+    )
+    assert (found.readings["7"]["a"], found.readings["7"]["b"]) == pytest.approx((2, 1), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda path: spanwatch.predict_readings(BRIDGE, pd.Series({"deck1": "30%"})),
+        lambda path: spanwatch.predict_readings(BRIDGE, {1: 0.3}),
+        lambda path: spanwatch.write_scenarios(["a", "b"], np.eye(3), path),
+        lambda path: spanwatch.write_readings(CRACKED, path),
+        lambda path: spanwatch.join([shuffled(CRACKED)] * 2),
+        lambda path: spanwatch.Record(shuffled(CRACKED), 1, ["sag_B", "other"]),
+        lambda path: spanwatch.Estimator.train(BRIDGE, prior=spanwatch.Prior(chance=[0.1, 0.2])),
+    ],
+)
+def test_an_argument_that_would_be_misread_is_refused(call, tmp_path):
+    with pytest.raises(spanwatch.SpanwatchError):
+        call(tmp_path / "out.csv")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 class SpanwatchError(ValueError):
     """Input that Spanwatch cannot use.
 
-    The message gives the cause and the remedy. It is a `ValueError`, and every error that bad input raises is one.
+    The message gives the cause and the remedy. It is a kind of `ValueError`.
 
     Attributes
     ----------
@@ -52,14 +52,14 @@ def with_arguments_as(message: str, spelling: Callable[[str], str]) -> str:
 
 def listing(names: Iterable[str], most: int = 12) -> str:
     """Names as they stand in a sentence, cut short when there are many."""
-    every = list(names)
+    every = list(map(str, names))
     return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a wrong one, or else lists them."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
     if nearest:
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     return f"Choose from: {listing(by_folded.values())}." if by_folded else "None is defined."

@@ -8,10 +8,13 @@ import numpy as np
 
 from spanwatch.errors import FileError, RecordError, listing
 from spanwatch.record import Floats, name_key, positions
-from spanwatch.tabular import is_frame
+from spanwatch.tabular import is_frame, labels_of
+from spanwatch.units import name_and_unit
 
 if TYPE_CHECKING:
     import polars as pl
+
+_LIKE_A_NUMBER = r"^[\s<>+-]*[\d.,]*\d([eE][-+]?\d+)?\s*(%|°?[CF])?\s*$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,7 @@ class NamedTable:
 
 
 def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
-    """The columns named in `text` as text, and the others as numbers. A pandas series is one row."""
+    """The columns named in `text` as text, and the others as numbers or else words. A series is one row."""
     import polars as pl
 
     if getattr(frame, "ndim", 2) == 1:
@@ -33,25 +36,38 @@ def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
     wanted, columns = {name_key(name): name for name in text}, as_polars(with_index_named(frame, index))
     table = NamedTable({}, {}, list(range(1, len(columns) + 1)), [])
     for column in columns:
-        if name := wanted.get(name_key(column.name)):
-            table.texts[name] = as_written(column.to_frame(), header=False).split("\n")[:-1]
-        elif column.dtype.is_numeric() or column.dtype == pl.Null:
-            table.numbers[column.name] = column.cast(float).to_numpy(writable=True)
-        elif column.dtype != pl.String or not column.str.contains(r"^[\s<>+-]*[\d.,]+([eE][-+]?\d+)?\s*$").any():
-            table.skipped.append(column.name)
-        else:
-            cells = column.str.strip_chars().replace("", None)
+        label = name_and_unit(column.name)[0]
+        words = column.dtype == pl.String and column.count() and not column.str.contains(_LIKE_A_NUMBER).any()
+        if name := wanted.get(name_key(label)):
+            table.texts[name] = _as_texts(column)
+        elif words or column.dtype.is_temporal() or column.dtype in (pl.Categorical, pl.Enum):
+            table.texts[label] = _as_texts(column)
+            table.skipped.append(label)
+        elif label != "index":  # pandas' own count of the rows
+            cells = column.str.strip_chars().replace("", None) if column.dtype == pl.String else column
             numbers = cells.cast(float, strict=False)
-            if len(words := cells.filter(numbers.is_null()).drop_nulls()):
-                raise RecordError(f"the column '{column.name}' holds '{words[0]}'. Give numbers, or empty cells.")
-            table.numbers[column.name] = numbers.to_numpy(writable=True)
+            if len(wrong := cells.filter(numbers.is_null()).drop_nulls()):
+                raise RecordError(f"the column '{label}' holds '{wrong[0]}'. Give numbers, or empty cells.")
+            table.numbers[label] = numbers.to_numpy(writable=True)
     return table
 
 
+def _as_texts(column: "pl.Series") -> list[str]:
+    return as_written(column.to_frame(), header=False).split("\n")[:-1]
+
+
 def with_index_named(frame: Any, name: str) -> Any:
-    """A pandas index of words that has no name gets this one, unless a column has it. All else stays as it is."""
-    unnamed = hasattr(frame, "rename_axis") and frame.index.dtype.kind == "O" and frame.index.names == [None]
-    return frame.rename_axis(name) if unnamed and name not in map(name_key, map(str, frame.axes[-1])) else frame
+    """A pandas index of words that has no name gets this one, unless a column has it. An outer level is `test`."""
+    if not hasattr(frame, "rename_axis") or frame.index.dtype.kind != "O" or any(frame.index.names):
+        return frame
+    levels = [*["test"] * (frame.index.nlevels == 2), name]
+    taken = len(levels) != frame.index.nlevels or not set(levels).isdisjoint(map(name_key, frame.axes[-1]))
+    return frame if taken else frame.rename_axis(levels)
+
+
+def as_mapping(given: Any) -> Any:
+    """A pandas series with labels as a dictionary. Anything else stays as it is."""
+    return given.to_dict() if getattr(given, "ndim", 0) == 1 and labels_of(given) else given
 
 
 def columns_by_name(frame: Any, names: Sequence[str], prefix: str = "") -> Floats:
@@ -64,7 +80,7 @@ def columns_by_name(frame: Any, names: Sequence[str], prefix: str = "") -> Float
 def numbers_by_name(given: Any, argument: str) -> dict[str, float]:
     """From a mapping, a pandas series, or a frame of one row."""
     if given is None or isinstance(given, Mapping):
-        return dict(given or {})
+        return {str(name): value for name, value in (given or {}).items()}
     if is_frame(given) and len((table := named_table(given, (), "name")).lines) == 1:
         return {name: float(values[0]) for name, values in table.numbers.items()}
     raise RecordError(

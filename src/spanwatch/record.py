@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from spanwatch.errors import RecordError, SettingError, listing, suggestion
 from spanwatch.tabular import Columns, Tabular, labels_of
+from spanwatch.units import name_and_unit
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.intp]
@@ -36,8 +37,8 @@ class Record(Tabular):
     rate : float
         The sampling rate in Hz.
     names : sequence of str, optional
-        The channels' names. By default they are a frame's labels, or else `ch1`, `ch2` and so on. If they are
-        a frame's own labels in another order, the columns are put in that order.
+        The channels' names. By default they are a frame's labels, or else `ch1`, `ch2` and so on. If any of
+        them is a frame's own label, the columns are found by label and put in this order.
     units : sequence of str, optional
         The channels' units. Values are never converted.
     breaks : sequence of int, optional
@@ -97,9 +98,12 @@ class Record(Tabular):
             )
         if names is None:
             names = getattr(samples, "columns", [default_name(column) for column in range(channels)])
-        elif (labels := labels_of(samples)) and len(labels) == channels and not absent(map(str, names), labels):
-            values = values[:, positions(list(map(str, names)), labels)]
-        names = tuple(map(str, names))
+        elif labels := [name_and_unit(label)[0] for label in labels_of(samples) or ()]:
+            renamed = len(absent(as_names(names), labels)) == len(as_names(names))
+            values = values if renamed else values[:, positions(as_names(names), labels)]
+        names, channels = tuple(as_names(names)), values.shape[1]
+        if named := labels_of(units):
+            units = np.asarray(units).ravel()[positions(names, named)].tolist()
         units = tuple(map(str, units)) if units is not None and len(units) else ("",) * channels
         if len(names) != channels or len(units) != channels:
             raise RecordError(f"there are {channels} channels. Give one name and one unit for each.")
@@ -193,7 +197,7 @@ class Record(Tabular):
         Record
             The record with only those channels.
         """
-        columns = positions(names, self.names)
+        columns = positions(as_names(names), self.names)
         if columns == list(range(len(self.names))):
             return self
         return replace(
@@ -221,6 +225,8 @@ def as_samples(samples: ArrayLike) -> Floats:
     try:
         masked = isinstance(samples, np.ma.MaskedArray)
         values = np.ma.filled(np.asanyarray(samples, float), np.nan) if masked else np.asarray(samples)
+        if values.dtype.kind == "O" and hasattr(samples, "rename_axis"):  # pandas' own mark of a missing value
+            values = samples.to_numpy(float, na_value=np.nan)  # type: ignore[union-attr]
         if values.dtype.kind not in "fiuO":
             raise TypeError(f"they are of type {values.dtype}")
         if values.dtype not in (np.float32, np.float64):
@@ -248,7 +254,12 @@ def default_name(column: int) -> str:
 
 def name_key(name: str) -> str:
     """What names are compared by: letter case, spacing and the encoding of accents do not count."""
-    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+    return unicodedata.normalize("NFC", " ".join(str(name).split()).casefold())
+
+
+def as_names(names: Iterable[object]) -> list[str]:
+    """One name may stand alone, and numbers may serve as names."""
+    return [names] if isinstance(names, str) else list(map(str, names))
 
 
 def absent(names: Iterable[str], among: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from spanwatch.io.records import RecordFile
 from spanwatch.numerics.threads import BLAS
 from spanwatch.vibration.assessment import assess
 from spanwatch.vibration.baseline.baseline import Baseline
-from spanwatch.vibration.conditions import Conditions, ConditionsByFile, by_file_or_row, for_each
+from spanwatch.vibration.conditions import Conditions, ConditionsByFile, by_file_or_row
 from spanwatch.vibration.results import Assessment
 
 
@@ -44,10 +44,10 @@ def assess_files(
     Assessment or SpanwatchError
         For each file in turn, its assessment, or the error that says why it has none.
     """
-    stored = [replace(RecordFile.of(file), assumed_rate=baseline.rate) for file in files]
-    given = None if conditions is None else by_file_or_row(conditions)
-    rows = for_each([file.source for file in stored], given) if isinstance(given, list) else [None] * len(stored)
-    by_file = None if isinstance(given, list) else given
+    stored = [replace(file, assumed_rate=baseline.rate) for file in RecordFile.each_of(files)]
+    sources = [file.source for file in stored]
+    given = [None] * len(stored) if conditions is None else by_file_or_row(sources, conditions)
+    by_file, rows = (None, given) if isinstance(given, list) else (given, [None] * len(stored))
     with mapper_on(scheduler) as mapped:
         for found in mapped(partial(_assess_file, baseline, channels, by_file), list(zip(stored, rows, strict=True))):
             with BLAS.unrestricted():  # The caller's own work comes here, and may never return.

@@ -30,4 +30,4 @@ def learn_from_files(
         The same as `learn_baseline` gives for these records.
     """
     with mapper_on(scheduler) as mapped:
-        return learn_baseline(list(map(RecordFile.of, files)), mapper=mapped, **options)
+        return learn_baseline(RecordFile.each_of(files), mapper=mapped, **options)

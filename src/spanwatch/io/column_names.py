@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from spanwatch.io.units import seconds_per
 from spanwatch.record import Record
+from spanwatch.units import seconds_per
 
 _TIME = "time|zeit|tempo|temps|tiempo|tijd|czas|epoch|elapsed|date|datum|fecha|时间|時間|время"
 _QUALIFIER = (

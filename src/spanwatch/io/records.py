@@ -1,6 +1,6 @@
 """Read a vibration record from a file of any known format, or from a data frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from spanwatch.io.long_file import LongFile
 from spanwatch.io.time.joining import join
 from spanwatch.io.time.sampling_rate import RateOptions, settled_rate
 from spanwatch.io.to_record import assembled
-from spanwatch.record import Record, absent
+from spanwatch.record import Record, absent, as_names
 
 
 def read(
@@ -92,8 +92,9 @@ class RecordFile:
             object.__setattr__(self, "paths", [self.paths])
 
     @classmethod
-    def of(cls, file: "PathLike | RecordFile") -> "RecordFile":
-        return file if isinstance(file, RecordFile) else cls([file])
+    def each_of(cls, files: "PathLike | RecordFile | Iterable[PathLike | RecordFile]") -> list["RecordFile"]:
+        many = [files] if isinstance(files, str) or not isinstance(files, Iterable) else files
+        return [file if isinstance(file, RecordFile) else cls([file]) for file in many]
 
     @property
     def source(self) -> str:
@@ -165,4 +166,4 @@ def _chosen(record: Record, channels: Sequence[str] | None) -> Record:
     """Temperature and the like stay at hand as conditions when they are not chosen as sensors."""
     if channels is None:
         return record
-    return record.keeping(channels, absent(weather_channels(record), channels))
+    return record.keeping(as_names(channels), absent(weather_channels(record), as_names(channels)))

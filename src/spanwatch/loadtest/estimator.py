@@ -25,7 +25,7 @@ from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Uncertainty
 from spanwatch.structure.statics import by_case_and_gauge
-from spanwatch.tabular import Columns, Tabular
+from spanwatch.tabular import Columns, Tabular, is_frame
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.linearise import Linearised, measure_determinacy
 from spanwatch.updating.model_updating import UpdatedModel
@@ -123,6 +123,8 @@ class Estimator(Tabular):
         Estimator
             For tests with the table's load cases and gauges.
         """
+        if not (isinstance(table, ScenarioTable) or is_frame(table)):
+            raise RecordError("`table=` is no table. Give a data frame, or spanwatch.read_scenarios(path).")
         table = table if isinstance(table, ScenarioTable) else scenarios_in(named_table(table, (), "scenario"))
         stated = Uncertainty.from_dict(numbers_by_name(uncertainty, "uncertainty"))
         response = TableResponse(table.thinned(), stated, numbers_by_name(gauge_noise, "gauge_noise"))

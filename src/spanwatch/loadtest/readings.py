@@ -56,6 +56,9 @@ def each_test(response: Response, given: Any) -> list[Readings]:
     """The tests in a frame, in a mapping by test, or in a sequence. A mapping by case is one test."""
     if labels_of(given):
         table = named_table(given, KEYS, "case")
+        for label in table.skipped:  # A column of the model's cases names the rows, whatever it is called.
+            if len(absent(table.texts[label], response.cases)) < len(table.lines):
+                table.texts.setdefault("case", table.texts[label])
         if "case" not in table.texts:
             if len(table.lines) != len(response.cases):
                 raise RecordError(
@@ -68,8 +71,13 @@ def each_test(response: Response, given: Any) -> list[Readings]:
         return list(tests_in(table).values())
     if isinstance(given, Mapping):
         cells = (cell for row in given.values() if isinstance(row, Mapping) for cell in row.values())
-        return list(given.values()) if isinstance(next(cells, None), Mapping) else [given]
+        by_test = isinstance(next(cells, None), Mapping) or any(map(_is_table, given.values()))
+        return list(given.values()) if by_test else [given]
     return [given] if is_frame(given) else list(given)
+
+
+def _is_table(readings: Any) -> bool:
+    return is_frame(readings) and getattr(readings, "ndim", 2) == 2
 
 
 def to_vectors(response: Response, readings: Readings) -> tuple[Floats, Floats]:

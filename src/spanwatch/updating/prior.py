@@ -47,6 +47,8 @@ class Prior:
                 if lacking := absent(suspects, values):
                     raise SettingError(f"the prior's {key} is not given for {listing(lacking)}. Name every suspect.")
                 arrays[key] = np.array(list(values.values()))[positions(suspects, list(values))]
+            elif np.size(given) not in (1, len(suspects)):
+                raise SettingError(f"the prior's {key} has {np.size(given)} values. Give one, or one for each suspect.")
         return replace(self, **arrays)
 
     def shapes(self, suspects: int) -> Floats:

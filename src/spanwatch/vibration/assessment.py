@@ -8,7 +8,7 @@ import numpy as np
 
 from spanwatch.errors import concerning, listing
 from spanwatch.numerics.threads import threaded_map
-from spanwatch.record import Floats, Record, absent, positions
+from spanwatch.record import Floats, Record, absent, as_names, positions
 from spanwatch.recording import Recording, Stored, opened
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import Conditions, as_values, for_each, with_conditions_apart
@@ -61,7 +61,7 @@ def assess(
     with concerning(record.source):
         conditions = None if conditions is None else for_each([record.source], conditions)[0]
         with concerning("the baseline"):
-            asked = positions(baseline.names if channels is None else channels, baseline.names)
+            asked = positions(baseline.names if channels is None else as_names(channels), baseline.names)
         unasked, spans = set(range(len(baseline.names))).difference(asked), timeline.spans(record, baseline)
         if len(spans) == 1:
             found = _judged(baseline, record.rows(0), unasked, conditions)[0]

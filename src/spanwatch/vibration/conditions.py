@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -61,30 +63,35 @@ def _parts(path: object) -> tuple[str, ...]:
     return PureWindowsPath(name_key(str(path))).parts  # It knows both kinds of slash.
 
 
-def by_file_or_row(conditions: Any) -> ConditionsByFile | list[Conditions]:
-    """From a frame: by its `file` column if it has one, and else a row for each record."""
+def by_file_or_row(sources: Sequence[str], conditions: Any) -> ConditionsByFile | list[Conditions]:
+    """For the records with these sources. A frame goes by a column that names them, or else has a row for each."""
     if isinstance(conditions, ConditionsByFile):
         return conditions
-    if not is_frame(conditions):
-        rows = [conditions] if isinstance(conditions, Mapping) else conditions
-        if isinstance(rows, str) or not isinstance(rows, Iterable):
-            raise RecordError("`conditions=` is no table. Give dictionaries, a data frame or a ConditionsTable.")
-        return [numbers_by_name(row, "conditions") for row in rows]
-    if "file" in (table := named_table(conditions, ("file",), "file")).texts:
-        return ConditionsByFile(table, "the conditions")
-    return [{name: float(values[row]) for name, values in table.numbers.items()} for row in range(len(table.lines))]
+    if is_frame(conditions):
+        column = getattr(conditions, "ndim", 2) == 1 and len(sources) > 1
+        table = named_table(conditions.to_frame() if column else conditions, ("file",), "file")
+        stems = {PureWindowsPath(name_key(source)).stem for source in sources}
+        for label, texts in table.texts.items():
+            if label == "file" or not stems.isdisjoint(PureWindowsPath(name_key(text)).stem for text in texts):
+                return ConditionsByFile(replace(table, texts={"file": texts}), "the conditions")
+        rows = [{name: float(values[row]) for name, values in table.numbers.items()} for row in range(len(table.lines))]
+    elif isinstance(conditions, str) or not isinstance(conditions, Iterable):
+        raise RecordError("`conditions=` is no table. Give dictionaries, a data frame or a ConditionsTable.")
+    else:
+        rows = [
+            numbers_by_name(row, "conditions")
+            for row in ([conditions] if isinstance(conditions, Mapping) else conditions)
+        ]
+    if len(rows) != len(sources):
+        raise RecordError(
+            f"there are {len(sources)} record(s) and {len(rows)} set(s) of conditions. Give one for each."
+        )
+    return list(rows)
 
 
 def for_each(sources: Sequence[str], conditions: Any) -> list[Conditions]:
-    """The conditions of each of these records."""
-    given = by_file_or_row(conditions)
-    if isinstance(given, ConditionsByFile):
-        return list(map(given.of, sources))
-    if len(given) != len(sources):
-        raise RecordError(
-            f"there are {len(sources)} record(s) and {len(given)} set(s) of conditions. Give one for each."
-        )
-    return given
+    given = by_file_or_row(sources, conditions)
+    return given if isinstance(given, list) else list(map(given.of, sources))
 
 
 def with_conditions_apart(record: Record, names: Sequence[str]) -> Record:
@@ -96,7 +103,9 @@ def with_conditions_apart(record: Record, names: Sequence[str]) -> Record:
 
 
 def as_values(conditions: Conditions, names: Sequence[str]) -> Floats:
-    given = {name_key(name): value for name, value in conditions.items() if value is not None and math.isfinite(value)}
+    given = {
+        name_key(name): value for name, value in conditions.items() if isinstance(value, Real) and math.isfinite(value)
+    }
     if missing := [name for name in names if name_key(name) not in given]:
         raise RecordError(f"its conditions give no {listing(missing)}. Fill in every condition of the baseline.")
     return np.array([given[name_key(name)] for name in names], dtype=float)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from spanwatch.errors import RecordError, check_range
 from spanwatch.frames import columns_by_name
-from spanwatch.record import Floats, Record, as_samples
+from spanwatch.record import Floats, Record, as_names, as_samples
 from spanwatch.tabular import labels_of
 from spanwatch.vibration.assessment import assess
 from spanwatch.vibration.baseline.baseline import Baseline
@@ -38,7 +38,7 @@ class Stream:
         self._baseline, self._rate, self._names = (
             baseline,
             rate or baseline.rate,
-            tuple(baseline.names if names is None else names),
+            tuple(as_names(baseline.names if names is None else names)),
         )
         check_range("length of a record in seconds", seconds, 1 / self._rate, 1e9 / self._rate / len(self._names))
         self._buffer: Floats = np.empty((round(seconds * self._rate), len(self._names)))

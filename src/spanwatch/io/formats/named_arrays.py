@@ -14,8 +14,8 @@ from spanwatch.io.limits import check_size, check_width
 from spanwatch.io.parts import chosen_part, largest
 from spanwatch.io.text.metadata import named_rate
 from spanwatch.io.time.time_columns import is_axis, not_a_time_history
-from spanwatch.io.units import name_and_unit
 from spanwatch.record import Floats, as_samples, name_key
+from spanwatch.units import name_and_unit
 
 SCALING = ("scale_factor", "add_offset", "_FillValue", "missing_value")  # attributes, as NetCDF names them
 _EVIDENT = 3  # An array this many times longer than any other is the record.

@@ -18,8 +18,8 @@ from spanwatch.io.parts import chosen_part, largest
 from spanwatch.io.text.metadata import named_rate
 from spanwatch.io.time.joining import join
 from spanwatch.io.time.time_columns import is_axis, not_a_time_history
-from spanwatch.io.units import seconds_per
 from spanwatch.record import Record
+from spanwatch.units import seconds_per
 
 NAME = "a TDMS file"
 

@@ -9,7 +9,7 @@ from spanwatch.errors import listing
 from spanwatch.io.contents import Contents, Found, Sliced, noted
 from spanwatch.io.files import as_text
 from spanwatch.io.limits import LONGEST_LINE
-from spanwatch.io.units import name_and_unit
+from spanwatch.units import name_and_unit
 
 NAME = "a TOA5 table"
 

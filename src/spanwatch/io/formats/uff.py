@@ -12,8 +12,8 @@ from spanwatch.io.time.joining import join
 from spanwatch.io.time.sampling_rate import RateOptions
 from spanwatch.io.time.time_columns import not_a_time_history
 from spanwatch.io.to_record import assembled
-from spanwatch.io.units import seconds_per
 from spanwatch.record import Record, default_name
+from spanwatch.units import seconds_per
 
 NAME = "a UFF file"
 _GENERAL, _TIME_RESPONSE = 0, 1  # function types

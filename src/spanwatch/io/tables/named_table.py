@@ -17,8 +17,8 @@ from spanwatch.io.packing import head_of, unpacked
 from spanwatch.io.text import cells
 from spanwatch.io.text.header import is_unit_row, uncommented
 from spanwatch.io.text.sniff_dialect import COMMENT, NUMBER, SEPARATORS, is_blank, is_total
-from spanwatch.io.units import name_and_unit
 from spanwatch.record import name_key
+from spanwatch.units import name_and_unit
 
 # A column of nothing else is a gauge that failed, and no remark: a number in another style, or a mark of over-range.
 _MEANT_AS_READING = r"^[-+−]?(\d+[.,]\d+|[<>] ?[-+−]?[\d.,]+|(?i:ovf|ovr|ol|over ?(range|load|flow)?|out of range))$"

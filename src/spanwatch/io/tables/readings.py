@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from spanwatch.errors import concerning
+from spanwatch.errors import RecordError, concerning
 from spanwatch.frames import named_table
 from spanwatch.io.files import PathLike, source_name
 from spanwatch.io.tables.named_table import read_named_table
@@ -48,10 +48,16 @@ def write_readings(tests: Mapping[str, Mapping[str, Mapping[str, float | None]]]
         The file to write.
     """
     tests = tests_in(named_table(tests, KEYS, "case")) if is_frame(tests) else tests
-    rows = [(test, case, row) for test, cases in tests.items() for case, row in cases.items()]
+    rows = [(test, case, row) for test, cases in tests.items() for case, row in _by_case(cases).items()]
+    if not all(hasattr(row, "keys") for *_, row in rows):
+        raise RecordError('the readings are not by test, case and gauge. For one test, give {"test": readings}.')
     names = list(dict.fromkeys(name for *_, row in rows for name in row))
     lines = ([test, case, *(_cell(row.get(name)) for name in names)] for test, case, row in rows)
     write_rows([["test", "case", *names], *lines], path)
+
+
+def _by_case(test: Any) -> Any:
+    return next(iter(tests_in(named_table(test, KEYS, "case")).values()), {}) if is_frame(test) else test
 
 
 def _cell(value: float | None) -> float | None:

@@ -12,7 +12,7 @@ from spanwatch.io.tables.named_table import read_named_table
 from spanwatch.io.tables.writer import write_rows
 from spanwatch.loadtest.forward.scenario_columns import LOSS, scenarios_in
 from spanwatch.loadtest.forward.scenarios import ScenarioTable
-from spanwatch.record import Floats, name_key
+from spanwatch.record import Floats, as_names, name_key
 from spanwatch.tabular import labels_of
 
 
@@ -32,6 +32,7 @@ def write_scenarios(
     cases, gauges : sequence of str, optional
         An empty column is added for each case and gauge.
     """
+    members, cases, gauges = map(as_names, (members, cases, gauges))
     for kind, names in (("members", members), ("cases", cases), ("gauges", gauges)):
         if len(set(map(name_key, names))) < len(names):
             raise SettingError(f"two {kind} have the same name. Give each its own.")
@@ -39,6 +40,8 @@ def write_scenarios(
         raise SettingError(f"a load case called '{unfit[0]}' cannot head a column <case>:<gauge>. Rename it.")
     if labels_of(losses):
         losses = columns_by_name(losses, members, f"{LOSS}:")
+    if np.shape(losses)[1:] != (len(members),):
+        raise SettingError(f"`losses=` has the shape {np.shape(losses)}. Give scenarios × {len(members)} members.")
     readings = [f"{case}:{gauge}" for case in cases for gauge in gauges]
     rows = ([number, *row, *[None] * len(readings)] for number, row in enumerate(np.asarray(losses).tolist(), start=1))
     write_rows([["scenario", *(f"{LOSS}:{name}" for name in members), *readings], *rows], path)

@@ -4,7 +4,7 @@ import polars as pl
 
 from spanwatch.errors import FileError
 from spanwatch.io.text.sniff_dialect import COMMENT, ERROR_CELL, GROUPED, MISSING, NUMBER
-from spanwatch.io.units import UNIT
+from spanwatch.units import UNIT
 
 LineNumbers = pl.Series | range
 

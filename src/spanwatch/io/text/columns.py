@@ -15,7 +15,7 @@ from spanwatch.io.text import cells
 from spanwatch.io.text.sniff_dialect import DATE, Dialect
 from spanwatch.io.text.stacked_table import by_sensor, label_columns
 from spanwatch.io.time.timestamps import clock_axis
-from spanwatch.io.units import name_and_unit
+from spanwatch.units import name_and_unit
 
 _LOOKED_AT = 24
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from spanwatch.io.column_names import is_time_name
 from spanwatch.io.text.metadata import states_rate
 from spanwatch.io.text.sniff_dialect import COMMENT, Dialect, is_blank
-from spanwatch.io.units import is_unit, name_and_unit, seconds_per
+from spanwatch.units import is_unit, name_and_unit, seconds_per
 
 _NAMES_LABEL = re.compile(r"(?i)(channel|signal|kanal)?[ _]?(names?|titles?|labels?):?")
 _UNITS_LABEL = re.compile(r"(?i)(y_|channel ?|eng\w* )?(units?|einheit(en)?|unités?)(_label)?:?")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from spanwatch.errors import FileError
 from spanwatch.io.column_names import words
 from spanwatch.io.text.sniff_dialect import CLOCK, DATE
-from spanwatch.io.units import seconds_per
+from spanwatch.units import seconds_per
 
 _RATE_KEY = (
     r"(?:sampl(?:e|ing)|scan|data|acq(?:uisition)?)[ _]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond)?"

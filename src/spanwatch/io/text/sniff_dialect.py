@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from typing import Literal
 
 from spanwatch.errors import FileError
-from spanwatch.io.units import UNIT
+from spanwatch.units import UNIT
 
 Kind = Literal["number", "clock", "missing", "text"]
 

@@ -10,6 +10,7 @@ import numpy as np
 from spanwatch.errors import RecordError, listing
 from spanwatch.numerics.resampling import at_rate, interpolated
 from spanwatch.record import Floats, Record, name_key
+from spanwatch.recording import opened
 
 _SLOW = 0.1  # of the fastest rate
 _IN_STEP = 0.05  # of a sample
@@ -35,6 +36,7 @@ def join(records: Sequence[Record], *, same_start: bool = False) -> Record:
     """
     if not records:
         raise RecordError("there is nothing to join. Give at least one record.")
+    records = [opened(record).rows(0) for record in records]
     fastest = max(record.rate for record in records)
     fast = [record for record in records if record.rate > _SLOW * fastest * (1 + 1e-6)]
     slow = [record for record in records if record not in fast]

@@ -9,8 +9,8 @@ from spanwatch.errors import FileError
 from spanwatch.io.column_names import CALENDAR, is_counter_name, is_frequency, is_time_name, mentions_time, unit_in_name
 from spanwatch.io.contents import Axis, Contents
 from spanwatch.io.time.gaps_and_jitter import unwrapped
-from spanwatch.io.units import is_unit, seconds_per
 from spanwatch.record import Floats
+from spanwatch.units import is_unit, seconds_per
 
 _LOOKED_AT = 5000
 _DAY = 86_400.0

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from spanwatch.errors import RecordError, SettingError, listing
-from spanwatch.record import Floats
+from spanwatch.record import Floats, as_names
 from spanwatch.tabular import Columns, Tabular
 
 MOST_SCENARIOS = 6000  # Interpolation holds a few square matrices of this size.
@@ -84,6 +84,7 @@ def propose_scenarios(members: Sequence[str], count: int | None = None, seed: in
     >>> propose_scenarios(["left", "right"])[:3].tolist()
     [[0.0, 0.0], [0.4, 0.0], [0.0, 0.4]]
     """
+    members = as_names(members)
     least, rng = 2 + _LEAST_ALONE * len(members), np.random.default_rng(seed)
     count = min(MOST_SCENARIOS, _PER_MEMBER * len(members)) if count is None else count
     if not len(members) or not least <= count <= MOST_SCENARIOS:

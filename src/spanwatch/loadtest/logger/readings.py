@@ -7,12 +7,14 @@ from typing import get_args
 import numpy as np
 
 from spanwatch.errors import RecordError, SettingError, concerning, listing
+from spanwatch.frames import as_mapping
 from spanwatch.loadtest.logger.levels import Levels, Zero
 from spanwatch.loadtest.logger.plateau_detection import Course
 from spanwatch.loadtest.logger.plateau_table import PlateauTable
 from spanwatch.loadtest.logger.results import LoggedTest, Span, spans_text
 from spanwatch.loadtest.logger.zero_load import at_times, by_gauges, by_load
-from spanwatch.record import Floats, Integers, Mask, Record, name_key, positions
+from spanwatch.record import Floats, Integers, Mask, Record, as_names, name_key, positions
+from spanwatch.recording import opened
 
 Gauges = Sequence[str] | Mapping[str, str | tuple[str, float]]
 
@@ -71,6 +73,9 @@ def find_readings(
     >>> round(found.readings["truck"]["sag"], 1)
     2.0
     """
+    record, gauges, nominal = opened(record).rows(0), as_mapping(gauges), as_mapping(nominal)
+    cases, unloaded = None if cases is None else as_names(cases), None if unloaded is None else list(unloaded)
+    holds = None if holds is None else [(start, end) for start, end in np.reshape(np.asarray(holds), (-1, 2)).tolist()]
     with concerning(record.source):
         _check_options(load, nominal, zero, shortest)
         sources = _sources(record, gauges, load)
@@ -122,7 +127,7 @@ def _sources(record: Record, gauges: Gauges | None, load: str | None) -> dict[st
     """Each gauge's channel and factor."""
     if gauges is None:
         gauges = [name for name in record.names if name_key(name) != name_key(load or "")]
-    given = gauges if isinstance(gauges, Mapping) else {name: name for name in gauges}
+    given = gauges if isinstance(gauges, Mapping) else {name: name for name in as_names(gauges)}
     sources = {name: (source, 1.0) if isinstance(source, str) else source for name, source in given.items()}
     if not sources:
         raise RecordError("it has no gauge to read. Choose at least one channel besides the load.")
