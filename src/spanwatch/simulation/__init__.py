@@ -1,1 +1,1 @@
-"""Simulated vibration records: the simulator, its excitation and its sensor faults."""
+"""Simulated vibration records: the simulator, its excitation and traffic, its data logger and its sensor faults."""
