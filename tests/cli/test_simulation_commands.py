@@ -29,6 +29,19 @@ def test_simulated_records_go_through_baseline_and_assess_with_their_conditions(
     assert "exists already" in run(*simulate, "frozen").stderr
 
 
+def test_traffic_on_the_road_bridge_draws_its_ranges_and_lists_its_sensors(run, tmp_path):
+    simulate = "simulate", "road-bridge", "--load", "traffic", "--records", 2, "--seconds", 5, "--temperature", "0:30"
+    site = "--hour", "0:24", "--noise", 0.002, "--warmer", "north=-3:3,south=1", "--clock-offsets", "S2=0.003"
+    first, second = run(*simulate, *site, "-o", tmp_path, "--json").lines
+    assert (first["noise"], first["snr"], first["clock_offsets"]) == (0.002, None, {"S2": 0.003})
+    assert first["hour"] != second["hour"]
+    assert first["warmer"]["north"] != second["warmer"]["north"]
+    assert run(*simulate, "-o", tmp_path / "plain", "--json").lines[1]["temperature"] == second["temperature"]
+    assert len(list(tmp_path.glob("*.csv"))) == 2
+    sensors = (tmp_path / "simulated.sensors.txt").read_text().splitlines()
+    assert (len(sensors), sensors[:2]) == (15, ["name,x,y,z,direction", "N1,9.0,3.5,0.0,z"])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -37,6 +50,11 @@ def test_simulated_records_go_through_baseline_and_assess_with_their_conditions(
         (["--seconds", 1e9], "length in seconds"),
         (["--fault", "floor1=ded"], "Did you mean 'dead'"),
         (["--case", "wind"], "no load case"),
+        (["--load", "traffic"], "needs a lane"),
+        (["--flow", 3], "--flow and --hour describe traffic"),
+        (["--noise", 0.1, "--snr", 20], "Give only one"),
+        (["--warmer", "3"], "NAME=VALUE"),
+        (["--clock-offsets", "floor1=soon"], "a range such as"),
     ],
 )
 def test_bad_settings_are_refused_and_nothing_is_written(run, tmp_path, options, message):

@@ -63,7 +63,9 @@ def road_bridge(
     instrumented = _sensor_nodes(piers, sensors)
 
     nodes: dict[str, list[float]] = {}
-    members, gauges, parts, girders = {}, {}, {}, {}
+    members: dict[str, dict[str, Any]] = {}
+    parts: dict[str, list[str]] = {}
+    gauges, girders = {}, {}
     for girder, side in _GIRDERS.items():
         line = [f"{girder[0]}{index}" for index in range(len(places))]
         nodes |= {node: [x, side * width, 0] for node, x in zip(line, places, strict=True)}

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.fft
 import scipy.sparse
 
-from spanwatch.errors import ModelError, SettingError, suggestion
+from spanwatch.errors import ModelError, SettingError, listing
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.crossing import Track
@@ -53,7 +53,7 @@ def lanes_of(assembly: Assembly, case: str | None) -> list[scipy.sparse.csr_arra
 def road_profile(points: int, roughness: Roughness, rng: np.random.Generator) -> Floats:
     """The height of a random road at each point. Its PSD falls with the square of the spatial frequency."""
     if roughness not in _CLASSES:
-        raise SettingError(f"`roughness=` is '{roughness}', which is no road class. {suggestion('', _CLASSES)}")
+        raise SettingError(f"`roughness=` is '{roughness}', which is no road class. Choose from: {listing(_CLASSES)}.")
     cycles = scipy.fft.rfftfreq(points, SPACING)
     inside = (cycles >= _BAND[0]) & (cycles <= _BAND[1])
     amplitudes = inside * np.sqrt(2 * _CLASSES[roughness] * cycles[1]) * 0.1 / np.maximum(cycles, _BAND[0])
@@ -63,7 +63,7 @@ def road_profile(points: int, roughness: Roughness, rng: np.random.Generator) ->
 
 def _members_through(structure: Structure, case: str) -> list[str]:
     joining = {frozenset(member.nodes): name for name, member in structure.members.items()}
-    nodes = [load.node for load in structure.load_cases[case]]
+    nodes = [load.node or "" for load in structure.load_cases[case]]
     steps = list(map(frozenset, pairwise(nodes)))
     if not steps or not all(step in joining for step in steps):
         raise ModelError(
@@ -82,7 +82,7 @@ def _tabulated(assembly: Assembly, tracks: Sequence[Track]) -> scipy.sparse.csr_
         raise ModelError(f"a lane is {length:g} long, and the limit is {_LONGEST:g} m. Give the model in N, m and kg.")
     distances = np.arange(-APPROACH, length + APPROACH + SPACING, SPACING)
     lines = [_along(assembly, track, distances - lead) for lead, track in zip(leads, tracks, strict=True)]
-    lane = sum(lines[1:], lines[0]) / len(lines)
+    lane = scipy.sparse.csr_array(sum(lines[1:], lines[0]) / len(lines))
     if not lane.count_nonzero():
         raise ModelError(
             f"the deck cannot move along {assembly.structure.up} under a lane. Check its supports and `up`."
@@ -96,8 +96,8 @@ def _along(assembly: Assembly, track: Track, distances: Floats) -> scipy.sparse.
     at_knots = assembly.load_patterns(Load.from_dict((track.place(knot) or {}) | up) for knot in knots)
     on_deck = np.flatnonzero((distances >= 0) & (distances <= track.ends[-1]))
     members = np.searchsorted(track.ends[1:-1], distances[on_deck])
-    weights = np.vander((distances[on_deck] - track.ends[members]) / lengths[members], 4) @ np.linalg.inv(
-        np.vander(_KNOTS)
-    )
+    fractions = (distances[on_deck] - track.ends[members]) / lengths[members]
+    weights = np.vander(fractions, 4) @ np.linalg.inv(np.vander(_KNOTS))
     entries = weights.ravel(), (on_deck.repeat(4), (4 * members[:, None] + np.arange(4)).ravel())
-    return scipy.sparse.csr_array(entries, shape=(len(distances), len(knots))) @ scipy.sparse.csr_array(at_knots.T)
+    cubics = scipy.sparse.csr_array(entries, shape=(len(distances), len(knots)))
+    return scipy.sparse.csr_array(cubics @ scipy.sparse.csr_array(at_knots.T))

@@ -1,17 +1,20 @@
 """The places and directions of a model's accelerometers, as the rows of a sensors table."""
 
 import math
+from collections import UserString
+from typing import Any
 
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Gauge
 
 
-def sensor_rows(structure: Structure) -> list[list[str | float]]:
+def sensor_rows(structure: Structure) -> list[list[Any]]:
     """The header `name,x,y,z,direction`, and a row for each gauge at a node. A plane model lies at z = 0."""
-    rows: list[list[str | float]] = [["name", "x", "y", "z", "direction"]]
+    rows: list[list[Any]] = [["name", "x", "y", "z", "direction"]]
     for name, gauge in structure.gauges.items():
         if gauge.node is not None:
-            rows.append([name, *(*structure.nodes[gauge.node], 0.0)[:3], _direction(gauge)])
+            # The table's writer would put an apostrophe before a plain string that begins with a minus sign.
+            rows.append([name, *(*structure.nodes[gauge.node], 0.0)[:3], UserString(_direction(gauge))])
     return rows
 
 

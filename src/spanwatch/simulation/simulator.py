@@ -10,6 +10,7 @@ import scipy.sparse
 
 from spanwatch.errors import ModelError, SettingError, check_range, concerning, suggestion
 from spanwatch.frames import numbers_by_name
+from spanwatch.numerics.threads import BLAS
 from spanwatch.record import Floats, Record
 from spanwatch.simulation.excitation import LOADS, LoadKind
 from spanwatch.simulation.lanes import Roughness, lanes_of
@@ -227,7 +228,8 @@ class Simulator:
                 differences
             )
             check_range("largest difference in °C", np.abs(degrees).max(), 0, 100)
-        return Modes.of(self._assembly, self._factors * (uniform + STIFFNESS_PER_DEGREE * degrees))
+        with BLAS.on_one_thread():  # On busy cores, threads make this small problem many times slower.
+            return Modes.of(self._assembly, self._factors * (uniform + STIFFNESS_PER_DEGREE * degrees))
 
     def _offsets(self, clock_offsets: Mapping[str, float] | None) -> Floats:
         given = numbers_by_name(clock_offsets, "clock_offsets")

@@ -63,7 +63,8 @@ def random_axles(seconds: float, flow: float, lanes: int, rng: np.random.Generat
     lorry = rng.random(count) < _LORRIES
 
     def drawn(ranges: Sequence[tuple[float, float]]) -> Floats:
-        return rng.uniform(*np.array(ranges)[lorry.astype(int)].T)
+        low, high = np.array(ranges)[lorry.astype(int)].T
+        return rng.uniform(low, high, count)
 
     arrival, lane, speed = rng.uniform(0, seconds, count), rng.integers(lanes, size=count), rng.uniform(*SPEEDS, count)
     backwards = lane % 2 if lanes > 1 else rng.integers(2, size=count)
