@@ -25,6 +25,10 @@ from .loadtest.logger.readings import find_readings as find_readings
 from .loadtest.logger.results import LoggedTest as LoggedTest
 from .loadtest.paper import PaperEstimator as PaperEstimator
 from .loadtest.results import Estimate as Estimate
+from .modal.identification import identify_modes as identify_modes
+from .modal.results import IdentifiedModes as IdentifiedModes
+from .modal.shapes import mac as mac
+from .modal.tracking import track_modes as track_modes
 from .monitor.history import history as history
 from .monitor.site import read_site as read_site
 from .monitor.watch import monitoring as monitoring

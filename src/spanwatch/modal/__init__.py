@@ -1,0 +1,1 @@
+"""Operational modal analysis: natural frequencies, damping and mode shapes from the response alone."""

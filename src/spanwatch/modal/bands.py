@@ -1,0 +1,95 @@
+"""Cut a record into frequency bands of about an octave, each decimated to its own width.
+
+A band holds few modes, so its model is small and well conditioned whatever the record's rate. It is cut out of
+the Fourier transform and shifted down to 0 Hz. That moves every pole by the same frequency, and keeps its decay.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.fft
+
+from spanwatch.numerics.spectra import Spectra
+from spanwatch.record import Floats, Integers, Mask, Record
+
+_RATIO = 2.2  # between the ends of the range in which a band reports modes
+_MARGIN = 0.18  # of each end's frequency. The cut makes poles of its own, which lie out there.
+_HIGHEST = 0.47  # of the rate
+FEWEST_SAMPLES = 48
+_TILE = 1024  # rows. A transposition in tiles is several times as quick.
+_WILDEST = 1e9  # times the usual step between samples. The square of more would overflow single precision.
+
+
+@dataclass(frozen=True)
+class Band:
+    """In Hz. It reports the modes from `low` to `high`, and holds all from `bottom` to `top`."""
+
+    low: float
+    high: float
+    bottom: float
+    top: float
+
+    @property
+    def rate(self) -> float:
+        return 2 * (self.top - self.bottom)
+
+
+def ladder(rate: float, length: int, low: float = 0.0, high: float = math.inf) -> list[Band]:
+    """The bands that reach into this range, lowest first, for transforms of so many samples.
+
+    Their edges fall on lines of the transform. They do not depend on the range, and so neither do the modes.
+    """
+    bands, upper, line = [], _HIGHEST * rate, rate / length
+    while upper > low:
+        first, last = int(upper / _RATIO * (1 - _MARGIN) / line), min(int(upper * (1 + _MARGIN) / line), length // 2)
+        if 2 * (last - first) < FEWEST_SAMPLES:
+            break
+        first = max(0, last - scipy.fft.next_fast_len(last - first, real=True))
+        if upper / _RATIO < high:
+            bands.append(Band(upper / _RATIO, upper, first * line, last * line))
+        upper /= _RATIO
+    return bands[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """The Fourier transform of one piece of a record."""
+
+    lines: Spectra  # channels × frequencies
+    spacing: float  # in Hz
+    known: Mask  # by sample: whether every channel has it
+
+    @classmethod
+    def of(cls, piece: Record, channels: Integers, scales: Floats) -> Self:
+        """Of these channels, each over its scale. Gaps are bridged by straight lines, whose errors stay near them."""
+        samples = piece.samples if len(channels) == len(piece.names) else piece.samples[:, channels]
+        series, some = np.empty(samples.shape[::-1], dtype=np.float32), samples[:: 1 + len(samples) // 64]
+        centre = np.nan_to_num(np.fmin.reduce(np.abs(some)) * np.sign(np.nansum(some, axis=0)), posinf=0, neginf=0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for start in range(0, len(samples), _TILE):
+                series[:, start : start + _TILE] = ((samples[start : start + _TILE] - centre) / scales).T
+            known = np.abs(series.sum(axis=0)) < _WILDEST
+        known[list(piece.breaks)] = False
+        present, absent = np.flatnonzero(known), np.flatnonzero(~known)
+        for channel in series if len(absent) else ():
+            channel[absent] = np.interp(absent, present, channel[present]) if len(present) else 0
+        # Drift would leave a step where the transform joins the end to the start.
+        series -= (series[:, -1:] - series[:, :1]) * np.linspace(0, 1, len(samples), dtype=np.float32)
+        return cls(scipy.fft.rfft(series), piece.rate / len(samples), known)
+
+    def between(self, low: float, high: float) -> Spectra:
+        return self.lines[:, round(low / self.spacing) : round(high / self.spacing) + 1]
+
+    def covariance(self, band: Band) -> Floats:
+        parts = self.between(band.bottom, band.top).view(np.float32)
+        return np.asarray(parts @ parts.T, dtype=float)
+
+    def series(self, band: Band, projection: Floats) -> tuple[Floats, Mask]:
+        """samples × projected channels at the band's rate, and which of the samples are known."""
+        series = scipy.fft.irfft(self.between(band.bottom, band.top)).T @ projection.astype(np.float32)
+        if self.known.all():
+            return series, np.ones(len(series), dtype=bool)
+        starts = np.arange(len(series)) * len(self.known) // len(series)
+        return series, np.logical_and.reduceat(self.known, starts)
