@@ -18,6 +18,7 @@ from .io.tables.readings import read_readings as read_readings
 from .io.tables.readings import write_readings as write_readings
 from .io.tables.scenarios import read_scenarios as read_scenarios
 from .io.tables.scenarios import write_scenarios as write_scenarios
+from .io.tables.sensors import read_sensors as read_sensors
 from .io.time.joining import join as join
 from .loadtest.estimator import Estimator as Estimator
 from .loadtest.forward.scenarios import propose_scenarios as propose_scenarios
@@ -27,6 +28,7 @@ from .loadtest.paper import PaperEstimator as PaperEstimator
 from .loadtest.results import Estimate as Estimate
 from .modal.identification import identify_modes as identify_modes
 from .modal.results import IdentifiedModes as IdentifiedModes
+from .modal.sensors import Sensors as Sensors
 from .modal.shapes import mac as mac
 from .modal.tracking import track_modes as track_modes
 from .monitor.history import history as history

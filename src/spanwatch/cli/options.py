@@ -30,6 +30,10 @@ Channels = Annotated[str | None, typer.Option(metavar="A,B,C", help="Use only th
 Conditions = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of each record's measured conditions: file,temperature")
 ]
+SensorTable = Annotated[
+    Path | None,
+    typer.Option("--sensors", metavar="TABLE", help="Where each sensor stands and points: name,x,y,z,direction"),
+]
 Part = Annotated[
     str | None, typer.Option(metavar="NAME", help="The sheet, variable or group to read, if a file has several.")
 ]
