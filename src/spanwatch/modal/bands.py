@@ -35,6 +35,14 @@ class Band:
     def rate(self) -> float:
         return 2 * (self.top - self.bottom)
 
+    def holds(self, frequencies: Floats | float, margin: float = 0.0) -> Mask:
+        """Whether they lie in its range, or within this share of it."""
+        return np.asarray((frequencies >= self.low * (1 - margin)) & (frequencies < self.high * (1 + margin)))
+
+    def unshifted(self, values: Spectra) -> Spectra:
+        """In radians a second: the record's poles, from the logarithms of the band's eigenvalues."""
+        return values * self.rate + 2j * np.pi * self.bottom
+
 
 def ladder(rate: float, length: int, low: float = 0.0, high: float = math.inf) -> list[Band]:
     """The bands that reach into this range, lowest first, for transforms of so many samples.

@@ -6,15 +6,18 @@ from typing import Self
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from spanwatch.modal.correlations import Correlations
+from spanwatch.modal.model_size import ModelSize
 from spanwatch.modal.shapes import complexity, mac
 from spanwatch.modal.ssi import Poles
 from spanwatch.numerics.spectra import Spectra
 from spanwatch.record import Floats, Integers
 
 _LEAST_SHARE = 0.6  # of the orders, in which a physical pole shows
-_WEAKEST, _SURELY_STRONG = 0.2, 0.5  # correlations of a mode's past with its future
+_WEAKEST, _STRONG, _CLEAR, _VERY_STRONG = 0.2, 0.5, 0.6, 0.85  # correlations of a mode's past with its future
 _SAME_SHAPE = 0.8  # MAC
-_UNDAMPED, _LIGHTLY_DAMPED = 5e-4, 5e-3
+_UNDAMPED, _LIGHTLY_DAMPED = 2e-4, 5e-3
+_STEADY = 0.15  # A mode's power typically strays from its median by 0.7 of that.
 _FORCED = 0.2  # complexity
 
 
@@ -26,14 +29,15 @@ class Cluster:
     shape: Spectra
     value_errors: Spectra
     shape_errors: Spectra
-    shares: Floats
+    powers: Floats
+    block_seconds: float
     strength: float
     stability: float  # the share of the orders that have it
 
     @classmethod
-    def of(cls, poles: Poles, members: Integers, orders: int, restoration: Floats) -> Self:
+    def of(cls, poles: Poles, members: Integers, orders: int, size: ModelSize, sums: Correlations) -> Self:
         weights = poles.strengths[members] ** 2 / np.sum(poles.strengths[members] ** 2)
-        shapes = poles.shapes[members]
+        shapes, restoration = poles.shapes[members], size.restoration
         aligned = weights / (shapes @ shapes[weights.argmax()].conj())
         aligned /= np.linalg.norm(aligned @ shapes)
         return cls(
@@ -41,7 +45,8 @@ class Cluster:
             shape=aligned @ shapes @ restoration,
             value_errors=weights @ poles.value_errors[members],
             shape_errors=np.einsum("p,pbc->bc", aligned, poles.shape_errors[members]) @ restoration,
-            shares=weights @ poles.shares[members],
+            powers=weights @ poles.shares[members] / sums.weights,
+            block_seconds=sums.samples / size.band.rate / len(sums.weights),
             strength=float(np.median(poles.strengths[members])),
             stability=min(1.0, len(members) / orders),
         )
@@ -62,13 +67,25 @@ class Cluster:
     def damping_sd(self) -> float:
         return float(standard_deviation(self.value_errors.real)) / abs(self.value)
 
-    def is_tone(self, seconds: float) -> bool:
-        """Machinery hardly decays. If its speed wanders it seems to, but it stays as loud, or has a forced shape."""
-        if self.damping < min(self.damping_sd, _UNDAMPED) or self.damping + self.damping_sd < _UNDAMPED:
+    @property
+    def is_mode(self) -> bool:
+        """The weaker it is, the better its damping must be known, and the more nearly real its shape must be."""
+        if self.is_tone or self.damping <= 0:
+            return False
+        known = (
+            self.damping_sd < self.strength * self.damping and self.strength * (1 - complexity(self.shape)) > _WEAKEST
+        )
+        return bool(known or self.strength > _CLEAR)
+
+    @property
+    def is_tone(self) -> bool:
+        """Machinery does not decay. If its speed wanders it seems to, but it stays as loud, or has a forced shape."""
+        if abs(self.damping) + 2 * self.damping_sd < _UNDAMPED:
             return True
-        lives = -self.value.real * seconds / len(self.shares)  # of the mode, in one block
-        steady = np.median(np.abs(self.shares / np.median(self.shares) - 1)) < 0.2 / np.sqrt(1 + lives)
-        return self.damping < _LIGHTLY_DAMPED and bool((steady and lives > 0.3) or complexity(self.shape) > _FORCED)
+        usual = np.median(self.powers)
+        lives = abs(self.value.real) * self.block_seconds  # A mode's power scatters less in a block of many lives.
+        steady = np.median(np.abs(self.powers - usual)) < _STEADY * usual / np.sqrt(1 + lives)
+        return self.damping < _LIGHTLY_DAMPED and bool(steady or complexity(self.shape) > _FORCED)
 
 
 def standard_deviation(errors: Floats) -> Floats:
@@ -77,25 +94,34 @@ def standard_deviation(errors: Floats) -> Floats:
     return deviation
 
 
-def physical_clusters(poles: Poles, orders: int, chance: float, restoration: Floats) -> list[Cluster]:
-    """Those that show in most orders, and are stronger than noise makes a pole. The values are in radians a second."""
+def physical_clusters(poles: Poles, orders: int, size: ModelSize, sums: Correlations) -> list[Cluster]:
+    """The poles' values are in radians a second."""
     if len(poles.values) < 2:
         return []
     reach = 0.01 * np.abs(poles.values) + np.abs(poles.values.real) / 2
     distances = np.abs(poles.values[:, None] - poles.values) / np.minimum(reach[:, None], reach)
     distances += (1 - mac(poles.shapes, poles.shapes)) / 0.3 + 5 * (poles.orders[:, None] == poles.orders)
     labels = fcluster(linkage(distances[np.triu_indices(len(distances), 1)], "average"), 1.0, "distance")
-    groups = (np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > _LEAST_SHARE * orders))
-    weakest = np.clip(chance, _WEAKEST, _SURELY_STRONG)
-    strong = (members for members in groups if np.median(poles.strengths[members]) > weakest)
-    return [Cluster.of(poles, members, orders, restoration) for members in strong]
+    groups, chance = (np.flatnonzero(labels == label) for label in np.unique(labels)), size.chance(sums.samples)
+    physical = (members for members in groups if _is_physical(poles.strengths[members], orders, chance))
+    return [Cluster.of(poles, members, orders, size, sums) for members in physical]
+
+
+def _is_physical(strengths: Floats, orders: int, chance: float) -> bool:
+    """It shows in most orders, and is stronger than noise makes a pole.
+
+    Two orders will do for a very strong one. Higher ones split such a pole, if it moves with the amplitude.
+    """
+    if len(strengths) > _LEAST_SHARE * orders and np.median(strengths) > np.clip(chance, _WEAKEST, _STRONG):
+        return True
+    return bool(np.sum(strengths > max(_VERY_STRONG, chance + 0.2)) >= 2)
 
 
 def distinct(clusters: list[Cluster]) -> list[Cluster]:
     """In rising frequency, less any that lies within the peak of a clearer one and has its shape."""
     kept: list[Cluster] = []
     for each in sorted(clusters, key=lambda cluster: -cluster.stability * cluster.strength):
-        near = [o for o in kept if abs(each.frequency / o.frequency - 1) < max(each.damping, o.damping) + 0.002]
+        near = [o for o in kept if abs(each.frequency / o.frequency - 1) < abs(each.damping) + abs(o.damping) + 0.002]
         if not near or mac(each.shape[None], np.array([other.shape for other in near])).max() < _SAME_SHAPE:
             kept.append(each)
     return sorted(kept, key=lambda cluster: cluster.frequency)

@@ -6,7 +6,7 @@ the free decay after it, when its mass has left the deck, counts most. Unlike le
 that leaves the damping as it is.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,17 +17,18 @@ from spanwatch.record import Floats, Mask
 
 BLOCKS = 24  # Their scatter gives the standard deviations.
 _PREDICTOR_SIZE = 48  # coefficients for each channel
-_FLOOR = 0.02  # of the mean excitation. Quieter instants count no more than that.
+_FLOOR = 0.05  # of the mean excitation. Quieter instants count no more than that.
 RIDGE = 1e-5  # of the power. It keeps copied channels and noise-free records solvable in single precision.
 
 
 @dataclass(frozen=True, eq=False)
 class Correlations:
-    """Each ends in the axes lags × outputs × references, from lag 0."""
+    """Each ends in the axes lags × outputs × references."""
 
-    blocks: Floats  # of the references: weighted sums by block of time, to lag 2 × block rows − 1
-    others: Floats  # of the other outputs, likewise, to lag block rows. They only complete the shapes.
-    levelled: Floats  # of √w y with itself, to lag block rows − 1
+    blocks: Floats  # of the references: weighted sums by block of time, from lag 0 to 2 × block rows − 1
+    others: Floats  # of the other outputs, likewise, from lag 1 to block rows. They only complete the shapes.
+    weights: Floats  # their sum in each block
+    levelled: Floats  # of √w y with itself, from lag 0 to block rows − 1
     samples: float
 
     @classmethod
@@ -36,29 +37,38 @@ class Correlations:
         own, others = np.ascontiguousarray(series[:, :references]), series[:, references:]
         weights = _weights(own, known, 2 * rows).astype(np.float32)[:, None]
         weighted, levelled = own * weights, own * np.sqrt(weights)
+        length = 2 * rows * -(-len(own) // (2 * rows * blocks))  # of a block
         return cls(
-            lagged_sums(own, weighted, 2 * rows, blocks),
-            lagged_sums(others, weighted, 2 * rows, blocks)[:, : rows + 1],
+            lagged_sums(own, weighted, 2 * rows, blocks, length),
+            lagged_sums(others[1:], weighted, rows, blocks, length),
+            np.bincount(np.arange(len(own)) // length, weights[:, 0], blocks),
             lagged_sums(levelled, levelled, rows)[0],
             float(np.count_nonzero(weights)),
         )
 
     def __add__(self, later: Self) -> Self:
         """Once there are too many blocks, each pair of them is made one."""
-        parts = [
-            np.concatenate(pair, dtype=float) for pair in ((self.blocks, later.blocks), (self.others, later.others))
-        ]
-        if len(parts[0]) > 2 * BLOCKS:
+        pairs = (self.blocks, later.blocks), (self.others, later.others), (self.weights, later.weights)
+        parts = [np.concatenate(pair, dtype=float) for pair in pairs]
+        while len(parts[0]) > 2 * BLOCKS:
             parts = [np.add.reduceat(part, np.arange(0, len(part), 2)) for part in parts]
-        return type(self)(*parts, self.levelled.astype(float) + later.levelled, self.samples + later.samples)
+        blocks, others, weights = parts
+        return type(self)(blocks, others, weights, self.levelled + later.levelled, self.samples + later.samples)
+
+    def without_empty_blocks(self) -> Self:
+        used = self.weights > 0
+        return replace(self, blocks=self.blocks[used], others=self.others[used], weights=self.weights[used])
 
 
-def lagged_sums(outputs: Floats, references: Floats, lags: int, blocks: int = 1) -> Floats:
-    """blocks × lags × outputs × references: Σ outputs(t + k) references(t)ᵀ over the t of each block."""
-    steps = -(-len(outputs) // (lags * blocks))
+def lagged_sums(outputs: Floats, references: Floats, lags: int, blocks: int = 1, length: int = 0) -> Floats:
+    """blocks × lags × outputs × references: Σ outputs(t + k) references(t)ᵀ over the t of each block.
+
+    A block's `length` is a multiple of the lags. By default there is one block.
+    """
+    steps = length // lags or -(-len(references) // lags)
     size, width = blocks * steps * lags, outputs.shape[1]
     coming, present = (np.zeros((size + lags, part.shape[1]), dtype=part.dtype) for part in (outputs, references))
-    coming[: len(outputs)], present[: len(outputs)] = outputs, references
+    coming[: len(outputs)], present[: len(references)] = outputs, references
     sums = np.zeros((blocks, lags * width, references.shape[1]), dtype=outputs.dtype)
     # At every lags-th instant, the outputs to come lie end to end in memory. So each phase is one matrix product.
     for phase in range(lags if width else 0):

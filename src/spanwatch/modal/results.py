@@ -37,8 +37,8 @@ class IdentifiedModes(Tabular):
     damping, damping_sd : ndarray, shape (modes,)
         The damping ratios, such as 0.02 for 2%, and their standard deviations.
     shapes, shape_sd : ndarray, shape (modes, channels)
-        The real mode shapes, scaled so that the largest entry is 1, and their standard deviations. They are NaN
-        for a channel that was left out.
+        The real mode shapes, scaled so that the largest entry is 1, and their standard deviations. Only a very
+        noisy channel's entry can be larger. They are NaN for a channel that was left out.
     complexity, complexity_sd : ndarray, shape (modes,)
         One less the modal phase collinearity: 0 if all channels move in phase or against it, and at most 1.
     tones : ndarray, shape (tones,)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import scipy.linalg
+from numpy.lib.stride_tricks import sliding_window_view
 
 from spanwatch.modal.correlations import block_toeplitz
 from spanwatch.numerics.spectra import Spectra
@@ -41,7 +42,7 @@ class Subspace:
     @classmethod
     def of(cls, sums: Floats, covariances: Floats | None = None) -> Self:
         """From lags × channels × channels. With `covariances`, the weighting is canonical (CVA)."""
-        hankel = _hankel(sums, len(sums) // 2, len(sums) // 2)
+        hankel = _hankel(sums[1:], len(sums) // 2, len(sums) // 2)
         future = past = np.eye(len(hankel))
         if covariances is not None:
             future, past = (_whitener(block_toeplitz(each)) for each in (covariances, covariances.mT))
@@ -68,7 +69,7 @@ class Realisation:
         """`blocks` and `others` are as in `Correlations`."""
         rows, width = blocks.shape[1] // 2, blocks.shape[2]
         past = subspace.past[:, :highest].astype(blocks.dtype)
-        observed = _hankel(blocks, rows, rows) @ past
+        observed = _hankel(blocks[:, 1:], rows, rows) @ past
         basis = np.linalg.qr(subspace.left[:-width, :highest])[0]
         left = (basis.T @ subspace.future[:-width, :-width]).astype(blocks.dtype)
         outputs = np.concatenate([observed[:, :width], _hankel(others, 1, rows) @ past], axis=1)
@@ -104,16 +105,10 @@ class Realisation:
 
 def _hankel(sums: Floats, rows: int, columns: int) -> Floats:
     """From ... × lags × outputs × references, with any leading axes kept."""
-    *leading, _, outputs, references = sums.shape
-    by_output = np.ascontiguousarray(sums[..., 1:, :, :].swapaxes(-3, -2)).reshape(
-        *leading, outputs, (sums.shape[-3] - 1) * references
-    )
-    windows = np.lib.stride_tricks.sliding_window_view(by_output, columns * references, axis=-1)
-    return (
-        windows[..., : rows * references : references, :]
-        .swapaxes(-3, -2)
-        .reshape(*leading, rows * outputs, columns * references)
-    )
+    *leading, lags, outputs, references = sums.shape
+    by_output = sums.swapaxes(-3, -2).reshape(*leading, outputs, lags * references)
+    windows = sliding_window_view(by_output, columns * references, axis=-1)[..., : rows * references : references, :]
+    return windows.swapaxes(-3, -2).reshape(*leading, rows * outputs, columns * references)
 
 
 def _times(real: Floats, vectors: Spectra) -> Spectra:

@@ -23,6 +23,7 @@ _USUAL_SHIFT = 0.1
 _ANY_MODE = 4.0  # how many lie in a unit of log frequency
 _LEAST_MAC, _BEST_MAC = 0.55, 0.998
 _MOST_DIMENSIONS = 6  # Neighbouring modes are alike, however many sensors there are.
+_NOISY = 3.0  # times the usual channel's standard deviation
 _MEMORY = 10  # records over which a track's shape is averaged
 _PATIENCE = 100  # records after which a mode that was seen only once is forgotten
 
@@ -32,13 +33,15 @@ def matches(
 ) -> tuple[Integers, float]:
     """For each mode, the position of its track among these or else −1; and the common shift in log frequency.
 
-    The tracks' `shapes` are on the modes' channels, with NaN where unknown. `prior` adds to each track's log odds.
+    The tracks' `shapes` are on the modes' channels, with NaN where unknown. Of tracks that
+    fit, `prior` adds to the log odds.
     """
     found = np.full(len(modes.frequencies), -1)
     if not len(found) or not len(frequencies):
         return found, 0.0
     changes = np.log(modes.frequencies[:, None] / frequencies)
-    by_shape = _shape_odds(modes.shapes, shapes) + prior
+    weights = _channel_weights(modes)
+    by_shape = _shape_odds(modes.shapes * weights, shapes * weights)
     shifts = np.r_[0.0, changes[(np.abs(changes) < _LARGEST_SHIFT) & (by_shape > -1)]]
     shifts = np.unique(shifts.round(2))[:, None, None]
     scatter = _SCATTER + _UNEVEN * np.abs(shifts) + np.minimum(modes.frequency_sd / modes.frequencies, 0.02)[:, None]
@@ -46,10 +49,17 @@ def matches(
     odds = np.where(np.abs(changes) < _LARGEST_SHIFT, np.log(density / _ANY_MODE) + by_shape, 0).clip(min=0)
     totals = [each[linear_sum_assignment(each, maximize=True)].sum() for each in odds]
     best = int(np.argmax(totals - np.abs(shifts.ravel()) / _USUAL_SHIFT))
-    rows, columns = linear_sum_assignment(odds[best], maximize=True)
+    rows, columns = linear_sum_assignment((odds[best] + prior) * (odds[best] > 0), maximize=True)
     likely = odds[best, rows, columns] > 0
     found[rows[likely]] = columns[likely]
     return found, float(np.median(changes[rows[likely], columns[likely]])) if likely.any() else 0.0
+
+
+def _channel_weights(modes: IdentifiedModes) -> Floats:
+    """A channel whose entries are far less sure than the others', as a broken sensor's are, counts for less."""
+    deviations = np.median(modes.shape_sd, axis=0) + 1e-12
+    weights: Floats = np.minimum(1, _NOISY * np.nanmedian(deviations) / deviations) ** 2
+    return weights
 
 
 def _shape_odds(found: Floats, tracked: Floats) -> Floats:
@@ -69,12 +79,12 @@ class _Track:
     seen: int
     last: int  # the record in which it was
 
-    def followed_by(self, frequency: float, shape: dict[str, float], record: int) -> Self:
+    def followed_by(self, frequency: float, shape: dict[str, float], weights: dict[str, float], record: int) -> Self:
         shared = [name for name in shape if name in self.shape]
-        old, new = (np.array([each[name] for name in shared]) for each in (self.shape, shape))
-        factor, weight = (old @ new) / max(new @ new, 1e-300) or 1.0, 1 / min(self.seen + 1, _MEMORY)
+        old, new, weight = (np.array([each[name] for name in shared]) for each in (self.shape, shape, weights))
+        factor = (weight**2 * old) @ new / max((weight**2 * new) @ new, 1e-300) or 1.0
         moved = {name: factor * value for name, value in shape.items()}
-        moved |= dict(zip(shared, old + weight * (factor * new - old), strict=True))
+        moved |= dict(zip(shared, old + weight * (factor * new - old) / min(self.seen + 1, _MEMORY), strict=True))
         return replace(self, frequency=frequency, shape=self.shape | moved, seen=self.seen + 1, last=record)
 
 
@@ -99,12 +109,11 @@ def track_modes(records: Iterable[IdentifiedModes]) -> Iterator[IdentifiedModes]
     for record, modes in enumerate(records):
         keys = list(map(name_key, modes.names))
         tracks = [track for track in tracks if track.seen > 1 or record - track.last < _PATIENCE]
-        seen = np.array([track.seen for track in tracks])
         found, shift = matches(
             np.array([track.frequency for track in tracks]),
             np.array([[track.shape.get(key, np.nan) for key in keys] for track in tracks]),
             modes,
-            np.log(seen / max(seen, default=1)) / 4,  # A mode that is usually there is the likelier.
+            np.log([track.seen for track in tracks]),  # A mode that is usually there is the likelier.
         )
         tracks = [replace(track, frequency=track.frequency * np.exp(shift)) for track in tracks]
         for index, (frequency, shape) in enumerate(zip(modes.frequencies.tolist(), modes.shapes, strict=True)):
@@ -112,7 +121,8 @@ def track_modes(records: Iterable[IdentifiedModes]) -> Iterator[IdentifiedModes]
                 numbers, found[index] = numbers + 1, len(tracks)
                 tracks.append(_Track(numbers, frequency, _by_name(keys, shape), 1, record))
             else:
-                tracks[at] = tracks[at].followed_by(frequency, _by_name(keys, shape), record)
+                weights = _by_name(keys, _channel_weights(modes))
+                tracks[at] = tracks[at].followed_by(frequency, _by_name(keys, shape), weights, record)
         yield replace(modes, tracks=np.array([tracks[at].number for at in found], dtype=int))
 
 

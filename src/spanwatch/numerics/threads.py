@@ -5,6 +5,7 @@ the caller has threads of its own, or forks.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,13 +29,14 @@ class _BlasThreads:
     def __init__(self) -> None:
         self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
         self._libraries: Any = None
+        self._modules = 0
 
     @contextmanager
     def on_one_thread(self) -> Iterator[None]:
         from threadpoolctl import ThreadpoolController
 
-        if not self._users:
-            self._libraries = ThreadpoolController()  # More may have been loaded since.
+        if not self._users and self._modules != len(sys.modules):  # The search is slow, and only imports bring more.
+            self._libraries, self._modules = ThreadpoolController(), len(sys.modules)
         with self._changed_by(1):
             yield
 
