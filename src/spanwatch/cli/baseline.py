@@ -14,6 +14,7 @@ from spanwatch.cli.options import (
     SameStart,
     Scheduler,
     Seed,
+    SensorTable,
     comma_list,
     joined_files,
 )
@@ -36,8 +37,11 @@ def baseline(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="BASELINE", help="The file to write.")],
     layout: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Neighbouring sensors, a pair per line. Default: adjacent columns."),
+        typer.Option(
+            metavar="FILE", help="Neighbouring sensors, a pair per line. Default: from --sensors, or adjacent columns."
+        ),
     ] = None,
+    sensors: SensorTable = None,
     conditions: Conditions = None,
     slow_conditions: Annotated[
         str | None, typer.Option(metavar="A,B", help="Slow channels of the records to use as conditions instead.")
@@ -61,7 +65,7 @@ def baseline(
 ) -> None:
     """Learn how the undamaged structure vibrates. Give its records in order of time."""
     with stopping_on_bad_input(output, as_json), progress("Learning"):
-        check_output(output, [*files, layout, conditions])
+        check_output(output, [*files, layout, sensors, conditions])
         pairs = None if layout is None else spanwatch.read_layout(layout)
         measured = None if conditions is None else list(map(spanwatch.ConditionsTable(conditions).of, files))
         stored = [
@@ -73,6 +77,7 @@ def baseline(
                 stored,
                 scheduler=scheduler,
                 pairs=pairs,
+                sensors=None if sensors is None else spanwatch.read_sensors(sensors),
                 conditions=measured,
                 slow_conditions=comma_list(slow_conditions) or (),
                 method=method,
@@ -96,6 +101,7 @@ def baseline(
         [
             ["Neighbours", listing(" + ".join(pair) for pair in summary["pairs"]) or "none"],
             ["AR models", f"order {summary['order']}, windows of {summary['window']} samples"],
+            ["Modes (Hz)", listing((f"{frequency:.4g}" for frequency in summary["frequencies"]), 8) or "none"],
             ["Method", method],
             ["Threshold", f"{summary['threshold']:.1f}, for a false-alarm rate of {false_alarm_rate:g} per record"],
             ["Held out", f"{summary['held_out_alarms']} of {summary['held_out']} undamaged blocks raise an alarm"],

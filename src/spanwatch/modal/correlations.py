@@ -41,7 +41,7 @@ class Correlations:
         return cls(
             lagged_sums(own, weighted, 2 * rows, blocks, length),
             lagged_sums(others[1:], weighted, rows, blocks, length),
-            np.bincount(np.arange(len(own)) // length, weights[:, 0], blocks),
+            np.bincount(np.arange(len(own)) // length, weights[:, 0], blocks).astype(float),
             lagged_sums(levelled, levelled, rows)[0],
             float(np.count_nonzero(weights)),
         )

@@ -55,7 +55,8 @@ def identify_modes(record: Recording | Stored, *, band: Sequence[float] | None =
     if band is not None and not (np.shape(band) == (2,) and 0 <= band[0] < band[1]):
         raise SettingError(f"`band=` is {band}. Give the lowest and the highest frequency in Hz, in that order.")
     with concerning(recording.source):
-        return identified(recording, *(() if band is None else band), with_fdd=True)
+        low, high = (0.0, math.inf) if band is None else band
+        return identified(recording, low, high, with_fdd=True)
 
 
 def identified(

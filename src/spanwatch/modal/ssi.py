@@ -43,7 +43,8 @@ class Subspace:
     def of(cls, sums: Floats, covariances: Floats | None = None) -> Self:
         """From lags × channels × channels. With `covariances`, the weighting is canonical (CVA)."""
         hankel = _hankel(sums[1:], len(sums) // 2, len(sums) // 2)
-        future = past = np.eye(len(hankel))
+        identity: Floats = np.eye(len(hankel))
+        future = past = identity
         if covariances is not None:
             future, past = (_whitener(block_toeplitz(each)) for each in (covariances, covariances.mT))
         weighted = future @ hankel @ past.T

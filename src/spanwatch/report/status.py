@@ -124,19 +124,16 @@ def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
         }
         drawn = figure([heat | scale], time, "", height=120 + 20 * len(pairs), yaxis=CATEGORIES)
         charts["map"] = Chart("Where, over time", "The score of each pair of neighbouring sensors.", drawn, wide=True)
+    # Another baseline numbers its modes in another way.
+    tracked = [_tracked(each) if each["baseline"] == judged[-1]["baseline"] else {} for each in judged]
     trends = [
-        line(
-            times,
-            [round(each["frequencies"][mode], 4) if mode < len(each["frequencies"]) else None for each in judged],
-            f"peak {mode + 1}",
-            SERIES[mode],
-        )
-        for mode in range(len(judged[-1]["frequencies"]))
+        line(times, [row.get(track) for row in tracked], f"mode {track}", colour)
+        | {"mode": "lines+markers", "marker": {"size": 3}}
+        for track, colour in zip(sorted({track for row in tracked for track in row}), SERIES, strict=False)
     ]
     if trends:
-        charts["frequencies"] = Chart(
-            "Natural frequencies", "They move with the weather too.", figure(trends, time, "Frequency (Hz)")
-        )
+        caption = "The lowest modes. They move with the weather too, and a gap is a record that does not show one."
+        charts["frequencies"] = Chart("Natural frequencies", caption, figure(trends, time, "Frequency (Hz)"))
     faults = [
         (each["time"][:19], text(fault["name"]), fault["fault"])
         for each in lines
@@ -156,3 +153,9 @@ def status_charts(lines: Sequence[dict[str, Any]]) -> dict[str, Chart]:
             figure(crosses, time, "", height=height, yaxis=CATEGORIES, xaxis=span),
         )
     return charts
+
+
+def _tracked(line: dict[str, Any]) -> dict[int, float]:
+    """The first release stored spectral peaks, which are no tracks."""
+    frequencies = line["frequencies"] if "modes" in line else ()
+    return {track: round(frequency, 4) for track, frequency in enumerate(frequencies, 1) if frequency}

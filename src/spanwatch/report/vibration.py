@@ -59,7 +59,7 @@ def vibration_report(
         baseline=baseline,
         assessments=assessments,
         details=[(found, vibration_charts(baseline, found)) for found in ranked[:MOST_IN_DETAIL]],
-        usual_frequencies=baseline.frequencies_of(baseline.spectrum),
+        usual_frequencies=baseline.modes.usual_frequencies.tolist(),
         order_chart=_order_chart(baseline),
         inputs=fingerprints([*inputs, *(found.file for found in assessments)]),
         errors=errors,
@@ -84,7 +84,7 @@ def vibration_charts(baseline: Baseline, found: Assessment) -> dict[str, Chart]:
         `scores`, `spectra`, `memberships`, `r`, `distance` and `dsf`. Each shows in a notebook, and its `figure`
         is Plotly's.
     """
-    charts = {"layout": sensor_map(baseline.layout, found)}
+    charts = {"layout": sensor_map(baseline.layout, found, baseline.geometry)}
     if found.stretches:
         charts["timeline"] = _timeline(found)
     if found.spectrum is None or found.threshold is None or found.fuzzy.memberships is None:

@@ -63,11 +63,24 @@ def assess(
         with concerning("the baseline"):
             asked = positions(baseline.names if channels is None else as_names(channels), baseline.names)
         unasked, spans = set(range(len(baseline.names))).difference(asked), timeline.spans(record, baseline)
+        last = record.rows(*spans[-1])
         if len(spans) == 1:
-            found = _judged(baseline, record.rows(0), unasked, conditions)[0]
+            found = _judged(baseline, last, unasked, conditions)[0]
         else:
             found = _by_blocks(baseline, record, spans, unasked, conditions)
+        if found.score is not None and len(baseline.modes.usual_frequencies):
+            found = _with_modes(found, baseline, last, unasked)
     return replace(found, file=record.source)
+
+
+def _with_modes(found: Assessment, baseline: Baseline, record: Record, unasked: set[int]) -> Assessment:
+    """They inform the reader, and do not enter the verdict. A faulty sensor has no part in them."""
+    faulty = positions([fault.name for fault in found.faulty_sensors], baseline.names)
+    if len(left_out := unasked.union(faulty)) == len(baseline.names):
+        return found
+    samples = _matched(baseline, record, left_out)[0]
+    modes = baseline.modes.found_in(Record(samples, baseline.rate, baseline.names, source=record.source))
+    return replace(found, modes=modes, frequencies=baseline.modes.by_track(modes))
 
 
 def _by_blocks(

@@ -8,7 +8,6 @@ from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats
 from spanwatch.vibration import verdict
 from spanwatch.vibration.baseline.baseline import Baseline
-from spanwatch.vibration.baseline.spectral_peaks import mean_spectrum
 from spanwatch.vibration.conditions import unseen
 from spanwatch.vibration.confounders import too_weak, uniform_shift, with_usual_noise
 from spanwatch.vibration.detection.localisation import ranked
@@ -107,13 +106,12 @@ class Decision:
             shift,
             weather_possible=not baseline.condition_names and len(places) >= 2,
         )
-        spectrum = mean_spectrum(features, baseline.sensors(self._without))
+        spectrum = features.mean_spectrum(baseline.sensors(self._without))
         in_layout = {pair: index for index, pair in enumerate(baseline.layout.without(self._without).named_pairs)}
         return replace(
             self._result(found, reason),
             pairs=tuple(sorted(places, key=lambda place: in_layout[place.between])),
             overall_score=evidence.overall,
-            frequencies=baseline.frequencies_of(spectrum),
             spectrum=spectrum,
             score=evidence.score,
             threshold=evidence.threshold,

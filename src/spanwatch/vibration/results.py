@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from spanwatch.modal.results import IdentifiedModes
 from spanwatch.record import Floats
 from spanwatch.tabular import Columns, Tabular
 
@@ -95,8 +96,10 @@ class Assessment(Tabular):
         Every pair in the layout's order, whatever the verdict.
     overall_score : float or None
         The score of the test of overall change.
-    frequencies : tuple of float
-        The peaks of the spectrum near the baseline's, in Hz.
+    frequencies : tuple of float or None
+        For each of the baseline's modes, its natural frequency in Hz, or None if this record does not show it.
+    modes : IdentifiedModes or None
+        Those that it shows, with their damping and shapes. Their `tracks` count the baseline's modes from 1.
     faulty_sensors : tuple of SensorFault
         Each has a `name` and a kind of `fault`.
     windows_used, windows_dropped : int
@@ -119,7 +122,8 @@ class Assessment(Tabular):
     locations: tuple[Location, ...] = ()
     pairs: tuple[Location, ...] = ()
     overall_score: float | None = None
-    frequencies: tuple[float, ...] = ()
+    frequencies: tuple[float | None, ...] = ()
+    modes: IdentifiedModes | None = field(default=None, compare=False)
     faulty_sensors: tuple[SensorFault, ...] = ()
     reason: str
     windows_used: int
@@ -141,6 +145,7 @@ class Assessment(Tabular):
         line = {key: value for key, value in vars(self).items() if key != "spectrum"}
         for key in ("locations", "pairs", "faulty_sensors"):
             line[key] = tuple(dict(vars(entry)) for entry in line[key])
+        line["modes"] = self.modes.to_dict()["modes"] if self.modes else []
         line["stretches"] = [vars(each) | {"time": each.time and each.time.isoformat()} for each in self.stretches]
         line["fuzzy"] = {
             "sensors": {name: dict(vars(indices)) for name, indices in self.fuzzy.sensors.items()},

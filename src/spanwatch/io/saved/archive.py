@@ -75,7 +75,7 @@ def _header(archive: zipfile.ZipFile, kind: str, version: int) -> dict[str, Any]
     header: dict[str, Any] = json.loads(archive.read(_HEADER))
     if header["kind"] != f"spanwatch {kind}":
         raise ValueError("another kind")
-    if header["format_version"] != version:
+    if header["format_version"] not in range(1, version + 1):
         raise FileError(
             f"it has format version {header['format_version']}, and this Spanwatch reads {version}. Upgrade Spanwatch."
         )

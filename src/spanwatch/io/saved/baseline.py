@@ -1,20 +1,22 @@
 """Save and load a baseline. docs/files.md describes the format."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 
 from spanwatch.io.files import PathLike
 from spanwatch.io.saved.archive import opened_archive, write_archive
+from spanwatch.modal.sensors import Sensors
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.baseline.cache import CACHE_VERSION, Cache
+from spanwatch.vibration.baseline.modes import BaselineModes
 from spanwatch.vibration.baseline.training_set import FEWEST_BLOCKS, TrainingSet
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.preprocessing.features import Features
 from spanwatch.vibration.settings import Settings
 
-FORMAT_VERSION = 1
-_CACHE = "memo/"
+FORMAT_VERSION = 2
+_CACHE, _MODES = "memo/", "modes/"
 _PER_CHANNEL = ("residual_variance", "clipped", "spikes", "unsteadiness")
 _PER_BLOCK = ("segments", "spectra", "conditions", *_PER_CHANNEL)
 
@@ -36,6 +38,7 @@ def save_baseline(baseline: Baseline, path: PathLike) -> None:
         "pairs": baseline.layout.named_pairs,
         "conditions": baseline.condition_names,
         "notes": baseline.notes,
+        "sensors": baseline.geometry and baseline.geometry.to_dict(),
         "memo_version": CACHE_VERSION,
     }
     arrays = {
@@ -44,6 +47,7 @@ def save_baseline(baseline: Baseline, path: PathLike) -> None:
         "measured_pairs": baseline.layout.measured_pairs,
         "coefficients": np.concatenate([block.coefficients for block in blocks], axis=1),
         **{name: [getattr(block, name) for block in blocks] for name in _PER_BLOCK},
+        **{_MODES + each.name: getattr(baseline.modes, each.name) for each in fields(BaselineModes)},
         **{_CACHE + name: values for name, values in baseline.worked_out().items()},
     }
     write_archive(path, "baseline", FORMAT_VERSION, header, arrays)
@@ -87,4 +91,20 @@ def load_baseline(path: PathLike) -> Baseline:
         healthy = TrainingSet(blocks, tuple(arrays["origins"].tolist()))
         cache = {name.removeprefix(_CACHE): values for name, values in arrays.items() if name.startswith(_CACHE)}
         cache = cache if header.get("memo_version") == CACHE_VERSION else {}
-        return Baseline(settings, layout, healthy, tuple(header["conditions"]), tuple(header["notes"]), Cache(cache))
+        baseline = Baseline(
+            settings, layout, healthy, tuple(header["conditions"]), tuple(header["notes"]), Cache(cache)
+        )
+        if header["format_version"] == 1:
+            return _upgraded(baseline)
+        modes = BaselineModes(*(arrays[_MODES + each.name] for each in fields(BaselineModes)))
+        if not modes.shapes.shape == (*modes.frequencies.shape, channels) == (*modes.damping.shape, channels):
+            raise ValueError("the modes do not fit the header")
+        geometry = header["sensors"] and Sensors.from_dict(header["sensors"]).select(layout.names)
+        return replace(baseline, modes=modes, geometry=geometry)
+
+
+def _upgraded(baseline: Baseline) -> Baseline:
+    channels = len(baseline.names)
+    if baseline.settings.method == "fuzzy":
+        return replace(baseline, modes=BaselineModes.of([], channels))
+    return replace(baseline, modes=BaselineModes.of_spectrum(baseline.spectrum, baseline.rate, channels))

@@ -21,7 +21,10 @@ Line = dict[str, Any]
 _FIRST_GAP = 600.0
 _SOURCE = "file, signature, size, digest, content, head, length, failures"
 _LINE = "SELECT time, baseline, line, state, file FROM records"
-_GLANCE = "SELECT time, baseline, json_remove(line, '$.fuzzy', '$.locations', '$.notes'), state FROM records"
+_GLANCE = (
+    "SELECT time, baseline, json_replace(json_remove(line, '$.fuzzy', '$.locations', '$.notes'), '$.modes', NULL), "
+    "state FROM records"
+)
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
 from spanwatch.errors import listing
+from spanwatch.modal.sensors import Sensors
 from spanwatch.record import Floats
 from spanwatch.tabular import Columns, Tabular
 from spanwatch.vibration.baseline.cache import Cache
-from spanwatch.vibration.baseline.spectral_peaks import mean_spectrum, peak_lines, peaks_near
+from spanwatch.vibration.baseline.modes import BaselineModes
 from spanwatch.vibration.baseline.training_set import TrainingSet
 from spanwatch.vibration.detection.detector import Detector
 from spanwatch.vibration.fuzzy.rules import FuzzyRules
@@ -44,6 +45,11 @@ class Baseline(Tabular):
         Its `named_pairs` are the neighbouring sensors.
     condition_names : tuple of str
         The measured conditions that it allows for.
+    modes : BaselineModes
+        Its tracked modes: the `usual_frequencies` in Hz, of shape (tracks,), and the `usual_shapes`, of shape
+        (tracks, channels). `frequencies`, `damping` and `shapes` have a row for each of up to 32 records.
+    geometry : Sensors or None
+        The sensors' places and directions.
     notes : tuple of str
         What was left out, and what its user should check.
     """
@@ -54,6 +60,8 @@ class Baseline(Tabular):
     condition_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     cache: Cache = field(default_factory=lambda: Cache({}), repr=False)  # It holds for these blocks alone.
+    modes: BaselineModes = field(default_factory=lambda: BaselineModes.of([], 0))
+    geometry: Sensors | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -96,21 +104,13 @@ class Baseline(Tabular):
     def spectrum(self) -> Floats:
         """From 0 Hz to half the rate."""
         everyone = range(len(self.names))
-        mean: Floats = np.mean([mean_spectrum(block, everyone) for block in self.healthy.blocks], axis=0)
+        mean: Floats = np.mean([block.mean_spectrum(everyone) for block in self.healthy.blocks], axis=0)
         return mean
 
     @cached_property
     def level(self) -> float:
         """The typical level of excitation of its blocks."""
         return float(np.median([block.level for block in self.healthy.blocks]))
-
-    def frequencies_of(self, spectrum: Floats) -> tuple[float, ...]:
-        """In Hz: the peaks of a spectrum that lie near the baseline's lowest ones."""
-        return tuple(peak * self.rate / self.settings.segment for peak in peaks_near(spectrum, self._peak_lines))
-
-    @cached_property
-    def _peak_lines(self) -> list[int]:
-        return peak_lines(self.spectrum[: self.settings.band_lines[0]])
 
     @cached_property
     def sensor_checks(self) -> SensorChecks:
@@ -134,7 +134,7 @@ class Baseline(Tabular):
         Returns
         -------
         dict
-            Its size, settings, threshold and notes, and the peaks of its spectrum in Hz.
+            Its size, settings, threshold and notes, and its natural frequencies in Hz.
         """
         judge = self.fuzzy_rules() if self.settings.method == "fuzzy" else self.detector()
         return {
@@ -143,7 +143,7 @@ class Baseline(Tabular):
             "channels": self.names,
             "pairs": self.layout.named_pairs,
             **asdict(self.settings),
-            "frequencies": self.frequencies_of(self.spectrum),
+            "frequencies": tuple(self.modes.usual_frequencies.tolist()),
             "conditions": self.condition_names,
             "threshold": judge.threshold,
             "held_out": len(self.healthy.blocks),
@@ -153,7 +153,7 @@ class Baseline(Tabular):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For sending to a cluster: its fields, without what was built from them."""
-        return type(self), (self.settings, self.layout, self.healthy, self.condition_names, self.notes, self.cache)
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     def _remaining(self, without: frozenset[int]) -> tuple[Layout, list[int], Cache]:
         cache = self.cache.within(sorted(without) if without else _EVERY_SENSOR)

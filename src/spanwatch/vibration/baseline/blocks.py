@@ -1,16 +1,18 @@
 """Reduce one healthy record to the features of its blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
 from spanwatch.errors import concerning, listing
+from spanwatch.modal.results import IdentifiedModes
 from spanwatch.numerics.threads import threaded_map
-from spanwatch.numerics.windows import Windows
+from spanwatch.numerics.windows import Windows, evenly
 from spanwatch.record import Floats, Record, absent, positions
 from spanwatch.recording import Stored, opened, piece_rows
+from spanwatch.vibration.baseline.modes import MOST_IDENTIFIED, modes_of
 from spanwatch.vibration.conditions import with_conditions_apart
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features, extract
@@ -31,6 +33,7 @@ class PieceFeatures:
     blocks: list[Features]
     losses: list[str]  # a sentence on each
     notes: Sequence[str]  # from reading it
+    modes: IdentifiedModes | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +43,15 @@ class BlockExtractor:
     block_length: float
     most_pieces: int
     slow_conditions: Sequence[str]
+    with_modes: Collection[int]  # the records whose modes are identified
 
     def __call__(self, task: tuple[int, Record | Stored, Floats]) -> list[PieceFeatures]:
         """A record's number, the record, and its conditions as far as they were stated."""
         number, source, stated = task
         recording = opened(source)
         spans = piece_rows(recording, self.most_pieces, (0.5 + number * _GOLDEN) % 1)
+        share = MOST_IDENTIFIED // len(self.with_modes) if number in self.with_modes else 0
+        identified = [spans[index] for index in evenly(len(spans), share)]
 
         def piece(span: tuple[int, int]) -> PieceFeatures:
             record = with_conditions_apart(recording.rows(*span), self.slow_conditions)
@@ -55,7 +61,8 @@ class BlockExtractor:
                 return PieceFeatures(recording.source, period, [], [loss], record.notes)
             conditions = self._slow_means(record) if self.slow_conditions else stated
             fitted = matched(record, self.layout.names, self.settings.rate)
-            return PieceFeatures(recording.source, period, *self._blocks(fitted, conditions), record.notes)
+            modes = modes_of(fitted) if span in identified else None
+            return PieceFeatures(recording.source, period, *self._blocks(fitted, conditions), record.notes, modes)
 
         with concerning(recording.source):
             return list(threaded_map(piece, spans))

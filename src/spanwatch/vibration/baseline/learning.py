@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any
 
 from spanwatch.errors import RecordError, SettingError, concerning, listing
+from spanwatch.modal.sensors import Sensors
 from spanwatch.numerics.threads import Mapper, threaded_map
 from spanwatch.numerics.windows import evenly
 from spanwatch.record import Floats, Record
@@ -13,6 +14,7 @@ from spanwatch.recording import Stored
 from spanwatch.tabular import is_frame
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.baseline.blocks import BlockExtractor, PieceFeatures, shortest_block
+from spanwatch.vibration.baseline.modes import MOST_IDENTIFIED, BaselineModes
 from spanwatch.vibration.baseline.outlier_check import without_outliers
 from spanwatch.vibration.baseline.preview import Preview
 from spanwatch.vibration.baseline.training_set import FEWEST_BLOCKS, TrainingSet
@@ -39,6 +41,7 @@ def learn_baseline(
     records: Record | Stored | Iterable[Record | Stored],
     *,
     pairs: Iterable[Sequence[str]] | Any = None,
+    sensors: Sensors | Any = None,
     conditions: Sequence[Conditions] | Any = None,
     slow_conditions: Sequence[str] = (),
     method: Method = "neighbours",
@@ -58,8 +61,10 @@ def learn_baseline(
     records : Record, RecordFile, or iterable of them
         Records of the undamaged structure, in order of time, with the same channels.
     pairs : iterable of (str, str) or data frame, optional
-        The neighbouring sensors. A frame has two columns, or the columns `from` and `to`. By default adjacent
-        channels are neighbours.
+        The neighbouring sensors. A frame has two columns, or the columns `from` and `to`. By default they follow
+        from `sensors`, or else adjacent channels are neighbours.
+    sensors : Sensors or data frame, optional
+        The sensors' places and directions, as for `read_sensors`. Reports then draw them to scale.
     conditions : sequence of mappings, data frame or ConditionsTable, optional
         Each record's measured conditions, such as temperature, in any unit. A frame has a column for each
         condition. Its rows are matched by a `file` column, or else are in the order of the records.
@@ -95,6 +100,8 @@ def learn_baseline(
         raise SettingError("give `conditions=` or `slow_conditions=`, not both.")
     chosen = evenly(len(given), MOST_RECORDS)
     preview = Preview.of([given[index] for index in chosen], slow_conditions)
+    geometry = None if sensors is None else Sensors.of(sensors).select(preview.records[0].names)
+    pairs = geometry.pairs() if geometry and pairs is None else pairs
     layout, notes = preview.layout(pairs_in(pairs) if is_frame(pairs) else pairs)
     most = MOST_RECORDS if len(layout.names) <= _FEW_CHANNELS else MOST_RECORDS // 2
     chosen = evenly(len(given), most)
@@ -126,7 +133,8 @@ def learn_baseline(
         fpe,
     )
 
-    extractor = BlockExtractor(settings, layout, preview.block_length, most // len(chosen), slow_conditions)
+    with_modes = () if method == "fuzzy" else evenly(len(chosen), MOST_IDENTIFIED)
+    extractor = BlockExtractor(settings, layout, preview.block_length, most // len(chosen), slow_conditions, with_modes)
     del preview  # It is as large as all that follows.
     tasks = [(number, given[index], row) for number, (index, row) in enumerate(zip(chosen, values, strict=True))]
     runs: dict[tuple[int, int], list[PieceFeatures]] = {}
@@ -138,7 +146,9 @@ def learn_baseline(
     pieces = [piece for run in runs.values() for piece in run]
     read = list(dict.fromkeys(note for piece in pieces for note in piece.notes))[:_READING_NOTES]
     losses = dict.fromkeys(loss for piece in pieces for loss in piece.losses)
-    return replace(baseline, notes=(*read, *notes, *losses, *remarks))
+    kept = (run for origin, run in enumerate(runs.values()) if origin in baseline.healthy.origins)
+    modes = BaselineModes.of([piece.modes for run in kept for piece in run if piece.modes], len(layout.names))
+    return replace(baseline, notes=(*read, *notes, *losses, *remarks), modes=modes, geometry=geometry)
 
 
 def _named(records: Iterable[Record | Stored]) -> list[Record | Stored]:

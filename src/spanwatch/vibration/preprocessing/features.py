@@ -1,5 +1,6 @@
 """All that is kept of a block of record. Its size does not grow with the block's length."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -33,6 +34,12 @@ class Features:
         """The level of excitation: the geometric mean of the sensors' power, without their drift."""
         power = self.spectra[: len(self.clipped), DRIFT_LINES:].real.sum(axis=1) / self.segments
         return float(np.exp(np.log(power[power > 0]).mean()))
+
+    def mean_spectrum(self, sensors: Sequence[int]) -> Floats:
+        """The mean PSD, in which each sensor counts alike whatever its gain. It sums to 1."""
+        power = self.spectra[list(sensors)].real
+        spectrum: Floats = np.mean(power / power[:, DRIFT_LINES:].sum(axis=1, keepdims=True), axis=0)
+        return spectrum
 
     def with_white_noise(self, densities: Floats) -> Self:
         """Independent in each channel."""
