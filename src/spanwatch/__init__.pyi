@@ -1,4 +1,5 @@
 from .batch.assessing import assess_files as assess_files
+from .batch.identifying import identify_files as identify_files
 from .batch.learning import learn_from_files as learn_from_files
 from .errors import SpanwatchError as SpanwatchError
 from .io.models.pynite import from_pynite as from_pynite
@@ -14,6 +15,7 @@ from .io.saved.estimator import load_estimator as load_estimator
 from .io.saved.estimator import save_estimator as save_estimator
 from .io.tables.conditions import ConditionsTable as ConditionsTable
 from .io.tables.layout import read_layout as read_layout
+from .io.tables.modes import write_modes as write_modes
 from .io.tables.readings import read_readings as read_readings
 from .io.tables.readings import write_readings as write_readings
 from .io.tables.scenarios import read_scenarios as read_scenarios
@@ -26,6 +28,9 @@ from .loadtest.logger.readings import find_readings as find_readings
 from .loadtest.logger.results import LoggedTest as LoggedTest
 from .loadtest.paper import PaperEstimator as PaperEstimator
 from .loadtest.results import Estimate as Estimate
+from .modal.cables import CableForce as CableForce
+from .modal.cables import cable_force as cable_force
+from .modal.cables import cable_forces as cable_forces
 from .modal.identification import identify_modes as identify_modes
 from .modal.results import IdentifiedModes as IdentifiedModes
 from .modal.sensors import Sensors as Sensors
@@ -45,6 +50,8 @@ from .planning.plan import plan_test as plan_test
 from .record import Record as Record
 from .report.loadtest import loadtest_charts as loadtest_charts
 from .report.loadtest import loadtest_report as loadtest_report
+from .report.modes.page import modes_charts as modes_charts
+from .report.modes.page import modes_report as modes_report
 from .report.plan import plan_charts as plan_charts
 from .report.plan import plan_report as plan_report
 from .report.vibration import vibration_charts as vibration_charts
