@@ -116,7 +116,7 @@ def _band_modes(size: ModelSize, sums: Correlations) -> tuple[list[Cluster], Flo
     clusters = physical_clusters(poles, len(orders), size, sums)
     diagram = np.column_stack([*_frequency_and_damping(poles.values), poles.orders])
     # Two bands might each place a mode on their border in the other. If both report it, `distinct` keeps one.
-    inside = [each for each in clusters if band.holds(each.frequency, 0.001 + abs(each.damping) / 2)]
+    inside = [each for each in clusters if band.holds(each.frequency, _OVERLAP / 2)]
     return inside, diagram[band.holds(diagram[:, 0])]
 
 

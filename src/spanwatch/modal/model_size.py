@@ -13,7 +13,7 @@ _MOST_OUTPUTS, _MOST_REFERENCES = 40, 20
 _ABOVE_NOISE = 3.0  # times the weakest component
 _USUAL_SIZE, _ENOUGH_ROWS = 96, 12  # block rows × references; block rows
 _FEWEST_ROWS, _SAMPLES_PER_COLUMN = 6, 12
-_ORDERS, _HIGHEST_ORDER = 5, 100
+_ORDERS, _HIGHEST_ORDER = 5, 80
 _FEWEST_BLOCKS = 8
 
 
