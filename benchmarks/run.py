@@ -17,6 +17,7 @@ SECTIONS = (
     "scaling",
     "day",
     "monitor",
+    "modes",
     "lssvm",
     "loadtest",
 )

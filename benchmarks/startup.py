@@ -20,6 +20,7 @@ def main():
     Path("site.toml").write_text('name = "x"\nbaseline = "baseline"\ninbox = "in"\nsettle_seconds = 0')
     jobs = {
         "assess, one CSV of 5,000 × 19": command("assess", baseline, new),
+        "assess --json, which adds the modes": command("assess", baseline, new, "--json"),
         "assess --report": command("assess", baseline, new, "--report", "page.html"),
         "inspect": command("inspect", new),
         "baseline, 20 of them": command("baseline", *undamaged, "-o", "again"),
@@ -35,6 +36,7 @@ def main():
     records, site = [spanwatch.read(file) for file in [*undamaged, new]], spanwatch.load_baseline(baseline)
     calls = {
         "Python: assess": partial(spanwatch.assess, site, records[-1]),
+        "Python: assess, modes=False": partial(spanwatch.assess, site, records[-1], modes=False),
         "Python: inspect": partial(spanwatch.inspect, records[-1]),
         "Python: learn_baseline, 20 records": partial(spanwatch.learn_baseline, records[:-1]),
         "Python: load_baseline": partial(spanwatch.load_baseline, baseline),

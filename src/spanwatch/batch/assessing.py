@@ -22,6 +22,7 @@ def assess_files(
     *,
     channels: Sequence[str] | None = None,
     conditions: ConditionsByFile | Any = None,
+    modes: bool = True,
     scheduler: str | None = None,
 ) -> Generator[Assessment | SpanwatchError, None, None]:
     """Assess many files, on every core or on a Dask cluster.
@@ -36,6 +37,8 @@ def assess_files(
         The only sensors to need and to assess.
     conditions : ConditionsTable, data frame or sequence of mappings, optional
         Each file's measured conditions, as for `learn_baseline`.
+    modes : bool
+        Whether to look for the baseline's modes, as for `assess`.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then read the files.
 
@@ -48,8 +51,9 @@ def assess_files(
     sources = [file.source for file in stored]
     given = [None] * len(stored) if conditions is None else by_file_or_row(sources, conditions)
     by_file, rows = (None, given) if isinstance(given, list) else (given, [None] * len(stored))
+    job = partial(_assess_file, baseline, channels, by_file, modes)
     with mapper_on(scheduler) as mapped:
-        for found in mapped(partial(_assess_file, baseline, channels, by_file), list(zip(stored, rows, strict=True))):
+        for found in mapped(job, list(zip(stored, rows, strict=True))):
             with BLAS.unrestricted():  # The caller's own work comes here, and may never return.
                 yield found
 
@@ -58,10 +62,11 @@ def _assess_file(
     baseline: Baseline,
     channels: Sequence[str] | None,
     by_file: ConditionsByFile | None,
+    modes: bool,
     task: tuple[RecordFile, Conditions | None],
 ) -> Assessment | SpanwatchError:
     file, conditions = task
     try:
-        return assess(baseline, file, channels=channels, conditions=by_file or conditions)
+        return assess(baseline, file, channels=channels, conditions=by_file or conditions, modes=modes)
     except SpanwatchError as error:
         return error.with_traceback(None)

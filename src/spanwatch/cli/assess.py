@@ -53,8 +53,9 @@ def assess(
             learned = learned.with_seed(seed)
 
     stored = [spanwatch.RecordFile(joined_files(file), rate, part=part, same_start=same_start) for file in files]
+    with_modes = as_json or bool(report)  # The plain text does not show them.
     results = spanwatch.assess_files(
-        learned, stored, channels=comma_list(channels), conditions=table, scheduler=scheduler
+        learned, stored, channels=comma_list(channels), conditions=table, modes=with_modes, scheduler=scheduler
     )
     said: set[str] = set()
     kept: list[Assessment] = []

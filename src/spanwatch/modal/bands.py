@@ -16,8 +16,9 @@ from spanwatch.record import Floats, Integers, Mask, Record
 
 _RATIO = 2.2  # between the ends of the range in which a band reports modes
 _MARGIN = 0.18  # of each end's frequency. The cut makes poles of its own, which lie out there.
-_HIGHEST = 0.47  # of the rate
+HIGHEST = 0.47  # of the rate
 FEWEST_SAMPLES = 48
+BRIDGED = 2  # samples: a gap that no band skips
 _TILE = 1024  # rows. A transposition in tiles is several times as quick.
 _WILDEST = 1e9  # times the usual step between samples. The square of more would overflow single precision.
 
@@ -49,7 +50,7 @@ def ladder(rate: float, length: int, low: float = 0.0, high: float = math.inf) -
 
     Their edges fall on lines of the transform. They do not depend on the range, and so neither do the modes.
     """
-    bands, upper, line = [], _HIGHEST * rate, rate / length
+    bands, upper, line = [], HIGHEST * rate, rate / length
     while upper > low:
         first, last = int(upper / _RATIO * (1 - _MARGIN) / line), min(int(upper * (1 + _MARGIN) / line), length // 2)
         if 2 * (last - first) < FEWEST_SAMPLES:
@@ -67,7 +68,7 @@ class Transform:
 
     lines: Spectra  # channels × frequencies
     spacing: float  # in Hz
-    known: Mask  # by sample: whether every channel has it
+    gaps: Floats  # by sample: the length of the gap in any channel that it lies in, or else 0
 
     @classmethod
     def of(cls, piece: Record, channels: Integers, scales: Floats) -> Self:
@@ -79,13 +80,17 @@ class Transform:
             for start in range(0, len(samples), _TILE):
                 series[:, start : start + _TILE] = ((samples[start : start + _TILE] - centre) / scales).T
             known = np.abs(series.sum(axis=0)) < _WILDEST
-        known[list(piece.breaks)] = False
-        present, absent = np.flatnonzero(known), np.flatnonzero(~known)
-        for channel in series if len(absent) else ():
+        gaps = np.zeros(len(samples))
+        for channel in () if known.all() else series:
+            good = np.abs(channel) < _WILDEST
+            present, absent = np.flatnonzero(good), np.flatnonzero(~good)
             channel[absent] = np.interp(absent, present, channel[present]) if len(present) else 0
+            lengths = np.diff(present, prepend=-1, append=len(channel)) - 1
+            gaps[absent] = np.maximum(gaps[absent], np.repeat(lengths, lengths))
+        gaps[list(piece.breaks)] = np.inf
         # Drift would leave a step where the transform joins the end to the start.
         series -= (series[:, -1:] - series[:, :1]) * np.linspace(0, 1, len(samples), dtype=np.float32)
-        return cls(scipy.fft.rfft(series), piece.rate / len(samples), known)
+        return cls(scipy.fft.rfft(series), piece.rate / len(samples), gaps)
 
     def between(self, low: float, high: float) -> Spectra:
         return self.lines[:, round(low / self.spacing) : round(high / self.spacing) + 1]
@@ -97,7 +102,6 @@ class Transform:
     def series(self, band: Band, projection: Floats) -> tuple[Floats, Mask]:
         """samples × projected channels at the band's rate, and which of the samples are known."""
         series = scipy.fft.irfft(self.between(band.bottom, band.top)).T @ projection.astype(np.float32)
-        if self.known.all():
-            return series, np.ones(len(series), dtype=bool)
-        starts = np.arange(len(series)) * len(self.known) // len(series)
-        return series, np.logical_and.reduceat(self.known, starts)
+        starts = np.arange(len(series)) * len(self.gaps) // len(series)
+        # A gap that is short against the band's own step adds no more than a little noise.
+        return series, np.maximum.reduceat(self.gaps, starts) <= max(BRIDGED, len(self.gaps) / len(series) / 4)

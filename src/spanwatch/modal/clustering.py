@@ -29,25 +29,29 @@ class Cluster:
     shape: Spectra
     value_errors: Spectra
     shape_errors: Spectra
+    spread: complex  # of the value between the orders, which shows the error of the model
     powers: Floats
     block_seconds: float
     strength: float
+    chance: float  # the strength that noise can reach
     stability: float  # the share of the orders that have it
 
     @classmethod
     def of(cls, poles: Poles, members: Integers, orders: int, size: ModelSize, sums: Correlations) -> Self:
         weights = poles.strengths[members] ** 2 / np.sum(poles.strengths[members] ** 2)
-        shapes, restoration = poles.shapes[members], size.restoration
+        values, shapes, restoration = poles.values[members], poles.shapes[members], size.restoration
         aligned = weights / (shapes @ shapes[weights.argmax()].conj())
         aligned /= np.linalg.norm(aligned @ shapes)
         return cls(
-            value=complex(weights @ poles.values[members]),
+            value=complex(weights @ values),
             shape=aligned @ shapes @ restoration,
             value_errors=weights @ poles.value_errors[members],
             shape_errors=np.einsum("p,pbc->bc", aligned, poles.shape_errors[members]) @ restoration,
+            spread=complex(values.real.std(), values.imag.std()),
             powers=weights @ poles.shares[members] / sums.weights,
             block_seconds=sums.samples / size.band.rate / len(sums.weights),
-            strength=float(np.median(poles.strengths[members])),
+            strength=_strength(poles.strengths[members]),
+            chance=size.chance(sums.samples),
             stability=min(1.0, len(members) / orders),
         )
 
@@ -61,24 +65,29 @@ class Cluster:
 
     @property
     def frequency_sd(self) -> float:
-        return float(standard_deviation(self.value_errors.imag)) / (2 * np.pi)
+        return float(np.hypot(standard_deviation(self.value_errors.imag), self.spread.imag)) / (2 * np.pi)
 
     @property
     def damping_sd(self) -> float:
-        return float(standard_deviation(self.value_errors.real)) / abs(self.value)
+        return float(np.hypot(standard_deviation(self.value_errors.real), self.spread.real)) / abs(self.value)
 
     @property
     def is_mode(self) -> bool:
         """The weaker it is, the better its damping must be known, and the more nearly real its shape must be."""
-        if self.is_tone or self.damping <= 0:
+        if self._seems_forced or self.damping <= 0:
             return False
         known = (
             self.damping_sd < self.strength * self.damping and self.strength * (1 - complexity(self.shape)) > _WEAKEST
         )
-        return bool(known or self.strength > _CLEAR)
+        return bool(known or self.strength > np.clip(self.chance + 0.1, _CLEAR, _VERY_STRONG))
 
     @property
     def is_tone(self) -> bool:
+        """Noise too makes poles that seem forced, but only weak ones."""
+        return self._seems_forced and self.strength > min(1.5 * self.chance, _VERY_STRONG)
+
+    @property
+    def _seems_forced(self) -> bool:
         """Machinery does not decay. If its speed wanders it seems to, but it stays as loud, or has a forced shape."""
         if abs(self.damping) + 2 * self.damping_sd < _UNDAMPED:
             return True
@@ -107,12 +116,17 @@ def physical_clusters(poles: Poles, orders: int, size: ModelSize, sums: Correlat
     return [Cluster.of(poles, members, orders, size, sums) for members in physical]
 
 
+def _strength(strengths: Floats) -> float:
+    """Of its best three orders. In higher ones, spare poles take a part of it."""
+    return float(np.sort(strengths)[-3:].mean())
+
+
 def _is_physical(strengths: Floats, orders: int, chance: float) -> bool:
     """It shows in most orders, and is stronger than noise makes a pole.
 
     Two orders will do for a very strong one. Higher ones split such a pole, if it moves with the amplitude.
     """
-    if len(strengths) > _LEAST_SHARE * orders and np.median(strengths) > np.clip(chance, _WEAKEST, _STRONG):
+    if len(strengths) > _LEAST_SHARE * orders and _strength(strengths) > np.clip(chance, _WEAKEST, _STRONG):
         return True
     return bool(np.sum(strengths > max(_VERY_STRONG, chance + 0.2)) >= 2)
 

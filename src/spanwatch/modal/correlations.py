@@ -18,7 +18,7 @@ from spanwatch.record import Floats, Mask
 BLOCKS = 24  # Their scatter gives the standard deviations.
 _PREDICTOR_SIZE = 48  # coefficients for each channel
 _FLOOR = 0.02  # of the mean excitation. Quieter instants count no more than that.
-RIDGE = 1e-5  # of the power. It keeps copied channels and noise-free records solvable in single precision.
+RIDGE = 1e-3  # of the power. Without it, whitening would magnify the ringing of the band's cut.
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from spanwatch.numerics.threads import BLAS, threaded_map
 from spanwatch.record import Floats, Mask
 from spanwatch.recording import Recording, Stored, opened
 
-_MOST_DAMPING = 0.15
+_MOST_DAMPING, _CABLE_DAMPING = 0.15, 0.002
 _OVERLAP = 0.06  # Poles are clustered this far beyond a band's range, so that no cluster is cut in two.
 _STEP = 0.1
 _BROKEN = 10.0  # An entry whose error is so many times the usual one does not set the scale of its shape.
@@ -52,19 +52,19 @@ def identify_modes(record: Recording | Stored, *, band: Sequence[float] | None =
     [4.9, 12.9]
     """
     recording = opened(record)
-    if band is not None and not (np.shape(band) == (2,) and 0 <= band[0] < band[1]):
+    if band is not None and not (np.shape(band) == (2,) and None not in band and 0 <= band[0] < band[1]):
         raise SettingError(f"`band=` is {band}. Give the lowest and the highest frequency in Hz, in that order.")
     with concerning(recording.source):
         low, high = (0.0, math.inf) if band is None else band
-        return identified(recording, low, high, with_fdd=True)
+        return identified(recording, low, high, with_checks=True)
 
 
 def identified(
-    recording: Recording, low: float = 0.0, high: float = math.inf, with_fdd: bool = False
+    recording: Recording, low: float = 0.0, high: float = math.inf, with_checks: bool = False
 ) -> IdentifiedModes:
     """As `identify_modes`. Errors do not name the record."""
     with BLAS.on_one_thread():
-        sums = RecordSums.of(recording, low, high, with_fdd)
+        sums = RecordSums.of(recording, low, high, with_checks)
         found = list(threaded_map(lambda band: _band_modes(*band), list(zip(sums.sizes, sums.bands, strict=True))))
     clusters = [
         each
@@ -75,7 +75,6 @@ def identified(
     shapes, complexities = np.full((2, len(modes), len(recording.names)), np.nan), np.empty((2, len(modes)))
     for index, mode in enumerate(modes):
         shapes[:, index, sums.channels], complexities[:, index] = _shape_and_complexity(mode, sums.scales)
-    left_out = listing(name for channel, name in enumerate(recording.names) if channel not in sums.channels)
     return IdentifiedModes(
         file=recording.source,
         names=recording.names,
@@ -93,8 +92,14 @@ def identified(
         fdd=sums.fdd,
         start=sums.start,
         conditions=sums.conditions,
-        notes=(*sums.notes, *[f"Left out, being constant or mostly missing: {left_out}."] * bool(left_out)),
+        notes=(*sums.notes, *_doubts(modes)),
     )
+
+
+def _doubts(modes: list[Cluster]) -> list[str]:
+    undamped = listing(f"{mode.frequency:.4g}" for mode in modes if mode.damping < _CABLE_DAMPING)
+    cause = "Unless a cable is measured, that may be machinery which starts, stops or changes its speed."
+    return [f"The damping at {undamped} Hz is under {_CABLE_DAMPING:.1%}. {cause}"] if undamped else []
 
 
 def _band_modes(size: ModelSize, sums: Correlations) -> tuple[list[Cluster], Floats]:

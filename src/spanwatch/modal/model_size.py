@@ -43,7 +43,8 @@ class ModelSize:
             np.sum(powers > _ABOVE_NOISE * floor) + 2, _MOST_REFERENCES, max(2, affordable // _FEWEST_ROWS)
         )
         references = int(min(references, len(powers)))
-        rows = int(max(4, min(max(_USUAL_SIZE // references, _ENOUGH_ROWS), affordable // references, samples // 6)))
+        wanted = max(_USUAL_SIZE // references, _ENOUGH_ROWS)
+        rows = int(min(max(_FEWEST_ROWS, min(wanted, affordable // max(references, 3))), samples // 6))
         blocks = -(-int(np.clip(samples * pieces // (4 * rows), _FEWEST_BLOCKS, BLOCKS)) // pieces)
         return cls(band, outputs * (samples / scales[:, None]), outputs.T * scales, references, rows, blocks)
 

@@ -1,6 +1,6 @@
 """Go through a record once, piece by piece, and keep all that identification needs of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from operator import add
@@ -9,17 +9,19 @@ from typing import Self
 import numpy as np
 import scipy.fft
 
-from spanwatch.errors import RecordError
-from spanwatch.modal.bands import Band, Transform, ladder
+from spanwatch.errors import RecordError, listing
+from spanwatch.modal.bands import BRIDGED, HIGHEST, Band, Transform, ladder
 from spanwatch.modal.correlations import Correlations
 from spanwatch.modal.fdd import Decomposition
 from spanwatch.modal.model_size import ModelSize
+from spanwatch.numerics.clipping import clipped_shares
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.record import Floats, Integers, Record
 from spanwatch.recording import Recording
 
 _VALUES_IN_A_PIECE, _SHORTEST_PIECE = 1 << 22, 1 << 15
 _MOST_NOTES = 12
+_STUCK = 256  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +38,25 @@ class RecordSums:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, recording: Recording, low: float, high: float, with_fdd: bool) -> Self:
+    def of(cls, recording: Recording, low: float, high: float, with_checks: bool) -> Self:
+        """The checks are FDD and the test for clipping."""
         count = -(-recording.length // max(_SHORTEST_PIECE, _VALUES_IN_A_PIECE // len(recording.names)))
         length = 2 * scipy.fft.prev_fast_len(max(1, recording.length // count // 2))
         if not (bands := ladder(recording.rate, length, low, high)):
             raise RecordError(
                 f"{recording.length} samples at {recording.rate:g} Hz can show no mode between {low:g} and "
-                f"{high if high < np.inf else recording.rate / 2:g} Hz. Give a longer record, or another `band=`."
+                f"{high if high < np.inf else recording.rate / 2:g} Hz. Modes show below {HIGHEST * recording.rate:g} "
+                "Hz, and need about 30 cycles. Give another `band=`, or a longer record."
             )
         sizes: list[ModelSize] = []
         sums: list[Correlations] = []
         notes: dict[str, None] = {}
         slow: dict[str, list[float]] = {}
         fdd = start = None
+        skipped, saturated = 0.0, set[int]()
         # The middle piece goes first, since it chooses the channels and the sizes of the models.
         for first in np.roll(np.arange(count) * (recording.length // count), -(count // 2)).tolist():
-            piece = recording.rows(first, first + length)
+            piece = _with_stuck_missing(recording.rows(first, first + length))
             notes |= dict.fromkeys(piece.notes[: _MOST_NOTES - len(notes)])
             start = start if first else piece.start
             for name, value in piece.conditions.items():
@@ -59,16 +64,47 @@ class RecordSums:
             if not sizes and not len((live := _live_channels(piece))[0]):
                 continue
             transform = Transform.of(piece, *live)
+            skipped += float(np.mean(transform.gaps > BRIDGED)) / count
+            saturated.update(_clipped_channels(piece) if with_checks else ())
             sizes = sizes or [_size(transform, band, count) for band in reversed(bands)]
             own = list(threaded_map(partial(_correlations, transform), sizes))
             sums = list(map(add, sums, own)) if sums else own
-            if with_fdd:
+            if with_checks:
                 spectra = Decomposition.of(transform, bands, [size.restoration for size in reversed(sizes)])
                 fdd = fdd + spectra if fdd else spectra
         if not sizes:
             raise RecordError("every channel is constant or mostly missing. Check the logger.")
+        if left_out := listing(name for channel, name in enumerate(recording.names) if channel not in live[0]):
+            notes[f"Left out, being constant or mostly missing: {left_out}."] = None
+        if clipped := listing(recording.names[channel] for channel in sorted(saturated)):
+            notes[f"Clipping makes false modes, and these channels are clipped: {clipped}."] = None
+        if skipped:
+            notes[f"Gaps or stuck channels cover {100 * skipped:.2g}% of the record. They were skipped."] = None
         conditions = {name: float(np.mean(values)) for name, values in slow.items()}
         return cls(*live, sizes, sums, fdd, start, conditions, tuple(notes))
+
+
+def _runs(piece: Record, length: int) -> Floats:
+    """runs × length × channels."""
+    return piece.samples[: piece.length // length * length].reshape(-1, length, len(piece.names))
+
+
+def _with_stuck_missing(piece: Record) -> Record:
+    """A channel that holds one value for a while has stopped, and would give each mode a second shape."""
+    runs = _runs(piece, _STUCK)
+    stuck = (runs[:, :: _STUCK // 8] == runs[:, :1]).all(axis=1)
+    if not stuck.any() or not (stuck := (runs == runs[:, :1]).all(axis=1)).any():
+        return piece
+    samples = piece.samples.copy()
+    samples[: len(runs) * _STUCK][np.repeat(stuck, _STUCK, axis=0)] = np.nan
+    return replace(piece, samples=samples)
+
+
+def _clipped_channels(piece: Record) -> list[int]:
+    steps = _runs(piece, min(_STUCK, piece.length // 8)).transpose(2, 0, 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        highest, lowest = steps.max(axis=2), steps.min(axis=2)
+        return np.flatnonzero(clipped_shares(steps, highest, lowest) * (highest > lowest).any(axis=1)).tolist()
 
 
 def _live_channels(piece: Record) -> tuple[Integers, Floats]:

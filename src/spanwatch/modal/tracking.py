@@ -19,7 +19,7 @@ from spanwatch.record import Floats, Integers, name_key
 _LARGEST_SHIFT = 0.42  # in log frequency: a fall by a third
 _SCATTER, _UNEVEN = 0.01, 0.3  # about the common shift: always, and as a share of it
 _ALONE = 0.03  # the chance that a mode moves by itself
-_USUAL_SHIFT = 0.1
+_USUAL_SHIFT = 0.05
 _ANY_MODE = 4.0  # how many lie in a unit of log frequency
 _LEAST_MAC, _BEST_MAC = 0.55, 0.998
 _MOST_DIMENSIONS = 6  # Neighbouring modes are alike, however many sensors there are.
@@ -44,11 +44,13 @@ def matches(
     by_shape = _shape_odds(modes.shapes * weights, shapes * weights)
     shifts = np.r_[0.0, changes[(np.abs(changes) < _LARGEST_SHIFT) & (by_shape > -1)]]
     shifts = np.unique(shifts.round(2))[:, None, None]
-    scatter = _SCATTER + _UNEVEN * np.abs(shifts) + np.minimum(modes.frequency_sd / modes.frequencies, 0.02)[:, None]
-    density = np.exp(-np.abs(changes - shifts) / scatter) / (2 * scatter) + _ALONE / (2 * _LARGEST_SHIFT)
+    even = _SCATTER + np.minimum(modes.frequency_sd / modes.frequencies, 0.02)[:, None]
+    scatters = np.stack(np.broadcast_arrays(even, even + _UNEVEN * np.abs(shifts)))  # A change is even, or it is not.
+    density = np.mean(np.exp(-np.abs(changes - shifts) / scatters) / (2 * scatters), axis=0)
+    density += _ALONE / (2 * _LARGEST_SHIFT)
     odds = np.where(np.abs(changes) < _LARGEST_SHIFT, np.log(density / _ANY_MODE) + by_shape, 0).clip(min=0)
     totals = [each[linear_sum_assignment(each, maximize=True)].sum() for each in odds]
-    best = int(np.argmax(totals - np.abs(shifts.ravel()) / _USUAL_SHIFT))
+    best = int(np.argmax(totals - np.log1p(np.abs(shifts.ravel()) / _USUAL_SHIFT)))
     rows, columns = linear_sum_assignment((odds[best] + prior) * (odds[best] > 0), maximize=True)
     likely = odds[best, rows, columns] > 0
     found[rows[likely]] = columns[likely]

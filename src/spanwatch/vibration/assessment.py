@@ -26,6 +26,7 @@ def assess(
     *,
     channels: Sequence[str] | None = None,
     conditions: Conditions | Any = None,
+    modes: bool = True,
 ) -> Assessment:
     """Say whether the structure has changed since the baseline, where, and how much.
 
@@ -42,6 +43,9 @@ def assess(
     conditions : mapping, pandas series, data frame or ConditionsTable, optional
         The record's measured conditions, in the units that the baseline was learned with. A frame has one row,
         or a `file` column. By default they come from the record's slow channels.
+    modes : bool
+        Whether to look for the baseline's modes. They do not enter the verdict, and take most of the time for a
+        short record.
 
     Returns
     -------
@@ -68,7 +72,7 @@ def assess(
             found = _judged(baseline, last, unasked, conditions)[0]
         else:
             found = _by_blocks(baseline, record, spans, unasked, conditions)
-        if found.score is not None and len(baseline.modes.usual_frequencies):
+        if modes and found.score is not None and len(baseline.modes.usual_frequencies):
             found = _with_modes(found, baseline, last, unasked)
     return replace(found, file=record.source)
 

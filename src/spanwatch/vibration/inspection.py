@@ -7,12 +7,12 @@ from itertools import repeat
 import numpy as np
 
 from spanwatch.errors import concerning
+from spanwatch.numerics.clipping import clipped_shares
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record
 from spanwatch.recording import Recording, Stored, opened, piece_rows
 from spanwatch.tabular import Columns, Tabular, fields_of
-from spanwatch.vibration.sensor_faults.clipping import clipped_shares
 
 _STEP = 256  # samples, about as in `assess`
 _TILE = 512

@@ -99,7 +99,7 @@ def _axis(label: str, name: str, unit: str, values: Floats, head: Floats) -> Axi
         return Axis(label, ticks, scale)
     # Small fractions can only be seconds. Larger steps may be counts, milliseconds or anything else.
     if 2e-6 < step < 0.5 and (known % 1).any():
-        return Axis(label, ticks, 1.0, remark=f"The time in {label} has no unit, and was taken as seconds.")
+        return Axis(label, ticks, 1.0, remark=f"The time in column '{label}' has no unit, and was taken as seconds.")
     return Axis(label, ticks)
 
 

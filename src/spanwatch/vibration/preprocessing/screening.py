@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwatch.numerics.ar import ARFit, fit_ar
+from spanwatch.numerics.clipping import clipped_shares
 from spanwatch.numerics.signal_statistics import signal_statistics
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Integers
-from spanwatch.vibration.sensor_faults.clipping import clipped_shares
 from spanwatch.vibration.sensor_faults.dropouts import mark_dropouts
 from spanwatch.vibration.settings import Settings
 
