@@ -109,10 +109,8 @@ def study(name, seed):
                 modes.frequencies[found] / truth.frequencies[true], modes.damping[found] / damping, strict=True
             )
     frequency, damping = np.median(np.abs(np.array(errors) - 1), axis=0)
-    print(
-        f"| {name} | {wanted} | {len(errors) / wanted:.1%} | {spurious / reported:.1%} | {frequency:.2%} | {damping:.0%} |",
-        flush=True,
-    )
+    shares = f"{len(errors) / wanted:.1%} | {spurious / reported:.1%}"
+    print(f"| {name} | {wanted} | {shares} | {frequency:.2%} | {damping:.0%} |", flush=True)
 
 
 def deviations(seed):
@@ -130,9 +128,7 @@ def deviations(seed):
         ratios.append(np.nanstd(table[:, :2], axis=0, ddof=1) / np.nanmedian(table[:, 2:], axis=0))
     for name, ratio in zip(("frequency", "damping"), np.hstack(ratios), strict=True):
         within = np.sum(np.abs(np.log(ratio)) < np.log(1.5))
-        print(
-            f"Scatter over stated deviation of {name}: median {np.median(ratio):.2f}, within 1.5 for {within} of {len(ratio)}"
-        )
+        print(f"Scatter over deviation, {name}: median {np.median(ratio):.2f}, within 1.5 for {within} of {len(ratio)}")
 
 
 def measured(data):
@@ -145,9 +141,8 @@ def measured(data):
         off = [
             np.abs(spanwatch.identify_modes(part).frequencies[:, None] / published - 1).min(axis=0) for part in parts
         ]
-        print(
-            f"Palisaden, {minutes} minutes: {np.sum(np.array(off) < 0.005)} of {np.size(off)} within 0.5%, the worst by {np.max(off):.2%}"
-        )
+        close = np.sum(np.array(off) < 0.005)
+        print(f"Palisaden, {minutes} minutes: {close} of {np.size(off)} within 0.5%, the worst by {np.max(off):.2%}")
     road = [
         spanwatch.identify_modes(spanwatch.read(path, 200)) for path in sorted((data / "telegraph_road").glob("*.npz"))
     ]

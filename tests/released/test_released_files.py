@@ -31,6 +31,7 @@ def test_a_baseline_gives_the_same_verdicts_and_can_be_saved_again(stored, expec
         summary = as_json(baseline.summary())
         for key in ("records", "seconds", "channels", "pairs", "rate", "order", "window", "method", "notes"):
             assert summary[key] == expected["summary"][key]
+        assert summary["frequencies"] == pytest.approx(expected["summary"]["frequencies"])
         for name, then in expected["assessments"].items():
             now = spanwatch.assess(baseline, spanwatch.read(stored / f"{name}.npy", rate=100))
             assert now.verdict == then["verdict"]

@@ -13,11 +13,12 @@ from spanwatch.modal.identification import identified
 from spanwatch.modal.results import IdentifiedModes
 from spanwatch.modal.tracking import matches, track_modes
 from spanwatch.record import Floats, Record
+from spanwatch.vibration.preprocessing.features import DRIFT_LINES
 
 MOST_IDENTIFIED = 32  # records of a baseline
 _LEAST_SHARE = 0.5  # of those, in which a mode must be found
 _LOWEST, _HIGHEST = 0.66, 1.1  # times the baseline's frequencies: where they are looked for
-_FINER = 32  # times the lines of a spectrum
+_PROMINENCE = 2.0  # times the valleys beside a peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +48,15 @@ class BaselineModes:
 
     @classmethod
     def of_spectrum(cls, spectrum: Floats, rate: float, channels: int) -> Self:
-        """For format 1, which kept no modes. They are those of a signal with its mean PSD, and have no shapes."""
-        lines = np.arange(len(spectrum))
-        amplitudes = np.exp(np.interp(np.arange(_FINER * lines[-1] + 1) / _FINER, lines, np.log(spectrum + 1e-300)) / 2)
-        signal = np.fft.irfft(amplitudes * np.exp(2j * np.pi * np.random.default_rng(0).random(len(amplitudes))))
-        found = modes_of(Record(signal, rate))
-        frequencies = found.frequencies[None] if found else np.empty((1, 0))
+        """For format 1, which kept no modes. They are the peaks of its mean PSD, and have no damping or shapes."""
+        from scipy.signal import find_peaks  # It is slow to import.
+
+        level = np.log(spectrum + 1e-300)
+        lines = find_peaks(level, prominence=np.log(_PROMINENCE), distance=3)[0]
+        lines = lines[lines > DRIFT_LINES]
+        rise, fall = level[lines] - level[lines - 1], level[lines] - level[lines + 1]
+        tops = lines + (rise - fall) / (2 * (rise + fall) + 1e-300)  # of a parabola through three lines
+        frequencies = tops[None] * rate / (2 * len(spectrum) - 2)
         return cls(frequencies, frequencies * np.nan, np.full((*frequencies.shape, channels), np.nan))
 
     @cached_property
