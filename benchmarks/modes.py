@@ -35,7 +35,7 @@ def main():
         record = spanwatch.Simulator(bridge).record(600, load="traffic", seed=1)
         rivals = {"KOMA": partial(koma, record), "pyOMA2": partial(pyoma, record, False)}
         ours, *theirs = best_seconds(partial(spanwatch.identify_modes, record), *rivals.values(), rounds=4)
-        if len(record.names) < 20:  # With more, its matrices of sensitivities outgrow the memory.
+        if len(record.names) < 20:  # It is slow enough with few.
             rivals["pyOMA2 with uncertainties"] = partial(pyoma, record, True)
             theirs += best_seconds(rivals["pyOMA2 with uncertainties"], rounds=1)
         job = f"{record.length:,} × {len(record.names)} at {record.rate:g} Hz"

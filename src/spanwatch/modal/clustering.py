@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+import scipy  # Its modules load on first use.
 
 from spanwatch.modal.correlations import Correlations
 from spanwatch.modal.model_size import ModelSize
@@ -110,7 +110,9 @@ def physical_clusters(poles: Poles, orders: int, size: ModelSize, sums: Correlat
     reach = 0.01 * np.abs(poles.values) + np.abs(poles.values.real) / 2
     distances = np.abs(poles.values[:, None] - poles.values) / np.minimum(reach[:, None], reach)
     distances += (1 - mac(poles.shapes, poles.shapes)) / 0.3 + 5 * (poles.orders[:, None] == poles.orders)
-    labels = fcluster(linkage(distances[np.triu_indices(len(distances), 1)], "average"), 1.0, "distance")
+    labels = scipy.cluster.hierarchy.fcluster(
+        scipy.cluster.hierarchy.linkage(distances[np.triu_indices(len(distances), 1)], "average"), 1.0, "distance"
+    )
     groups, chance = (np.flatnonzero(labels == label) for label in np.unique(labels)), size.chance(sums.samples)
     physical = (members for members in groups if _is_physical(poles.strengths[members], orders, chance))
     return [Cluster.of(poles, members, orders, size, sums) for members in physical]

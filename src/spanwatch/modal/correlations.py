@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import scipy.linalg
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+import scipy  # Its modules load on first use.
 
 from spanwatch.record import Floats, Mask
 
@@ -101,9 +100,11 @@ def _weights(series: Floats, known: Mask, horizon: int) -> Floats:
     taps = inverse[-width:].reshape(width, lags, width).astype(np.float32)  # They leave white errors of unit size.
     errors = sum(series[lag : length - lags + 1 + lag] @ taps[:, lag].T for lag in range(lags))
     power = np.pad(np.einsum("tc,tc->t", errors, errors) / width, (lags - 1, 0), "edge").astype(float)
-    ahead = uniform_filter1d(power, horizon + lags, origin=-(horizon // 2) + 1 + lags // 2, mode="nearest")
-    smooth = uniform_filter1d(ahead, horizon // 2 | 1, mode="nearest")
-    spoiled = maximum_filter1d(~known, horizon + 1, origin=-(horizon // 2), mode="constant", cval=True)
+    ahead = scipy.ndimage.uniform_filter1d(
+        power, horizon + lags, origin=-(horizon // 2) + 1 + lags // 2, mode="nearest"
+    )
+    smooth = scipy.ndimage.uniform_filter1d(ahead, horizon // 2 | 1, mode="nearest")
+    spoiled = scipy.ndimage.maximum_filter1d(~known, horizon + 1, origin=-(horizon // 2), mode="constant", cval=True)
     size = np.sum(lower[-width:, -width:] ** 2)  # Louder pieces of a long record count for no more than others.
     weights: Floats = ~spoiled / (np.maximum(smooth, 0) + _FLOOR) / size
     return weights

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # Its modules load on first use.
 
 from spanwatch.errors import RecordError, listing
 from spanwatch.frames import NamedTable, named_table
@@ -95,11 +95,14 @@ class Sensors(Tabular):
             In the order of the table. No sensor is in more than 12.
         """
         count = len(self.names)
-        apart = cdist(self.positions, self.positions)
+        apart = scipy.spatial.distance.cdist(self.positions, self.positions)
         # Sensors at one point form a chain, in the order of the table.
         apart += 1e-9 * (apart.max(initial=0) or 1) * np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
         cables = np.nan_to_num(np.column_stack([self.lengths, self.masses]))
-        apart[(np.abs(self.directions @ self.directions.T) < _ALIGNED) | (cdist(cables, cables) > 0)] = np.inf
+        apart[
+            (np.abs(self.directions @ self.directions.T) < _ALIGNED)
+            | (scipy.spatial.distance.cdist(cables, cables) > 0)
+        ] = np.inf
         found = []
         for first in range(count):
             later = first + 1 + np.flatnonzero(np.isfinite(apart[first, first + 1 :]))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # Its modules load on first use.
 from scipy.special import betaln
 
 from spanwatch.modal.results import IdentifiedModes
@@ -49,9 +49,9 @@ def matches(
     density = np.mean(np.exp(-np.abs(changes - shifts) / scatters) / (2 * scatters), axis=0)
     density += _ALONE / (2 * _LARGEST_SHIFT)
     odds = np.where(np.abs(changes) < _LARGEST_SHIFT, np.log(density / _ANY_MODE) + by_shape, 0).clip(min=0)
-    totals = [each[linear_sum_assignment(each, maximize=True)].sum() for each in odds]
+    totals = [each[scipy.optimize.linear_sum_assignment(each, maximize=True)].sum() for each in odds]
     best = int(np.argmax(totals - np.log1p(np.abs(shifts.ravel()) / _USUAL_SHIFT)))
-    rows, columns = linear_sum_assignment((odds[best] + prior) * (odds[best] > 0), maximize=True)
+    rows, columns = scipy.optimize.linear_sum_assignment((odds[best] + prior) * (odds[best] > 0), maximize=True)
     likely = odds[best, rows, columns] > 0
     found[rows[likely]] = columns[likely]
     return found, float(np.median(changes[rows[likely], columns[likely]])) if likely.any() else 0.0

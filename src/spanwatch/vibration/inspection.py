@@ -9,7 +9,6 @@ import numpy as np
 from spanwatch.errors import concerning
 from spanwatch.numerics.clipping import clipped_shares
 from spanwatch.numerics.threads import threaded_map
-from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Record
 from spanwatch.recording import Recording, Stored, opened, piece_rows
 from spanwatch.tabular import Columns, Tabular, fields_of
@@ -159,6 +158,7 @@ def _fault(values: Floats, ordered: Floats) -> str | None:
     """`ordered` holds the finite values, sorted."""
     if (levels := 1 + np.count_nonzero(ordered[1:] != ordered[:-1])) < _LEVELS:
         return "dead" if levels == 1 else None
-    steps = Windows(min(_STEP, len(values) // 8), overlap=0).cut(values[None])
+    step = min(_STEP, len(values) // 8)
+    steps = values[: len(values) // step * step].reshape(1, -1, step)
     with np.errstate(over="ignore", invalid="ignore"):
         return "clipped" if clipped_shares(steps, steps.max(axis=2), steps.min(axis=2))[0] else None
