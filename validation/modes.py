@@ -16,7 +16,7 @@ import spanwatch
 from spanwatch.examples.building import building
 from spanwatch.examples.road_bridge import road_bridge
 
-FIRST_SEED = 7_000_000  # The defaults were tuned on seeds below a million.
+FIRST_SEED = 8_000_000  # The defaults were tuned on seeds below a million.
 STRUCTURES, RECORDS = 12, 4
 PROMINENCE = 5  # times the spectrum five half-widths away. A lone mode far above the noise has about 17.
 
@@ -89,6 +89,7 @@ def paired(modes, truth):
 
 def study(name, seed):
     rng, wanted, reported, spurious, errors = np.random.default_rng(seed), 0, 0, 0, []
+    low = []  # whether each countable mode below 14 Hz was found
     for _ in range(STRUCTURES):
         (structure, excitation), damping = SETTINGS[name](rng), rng.uniform(0.007, 0.025)
         simulator = spanwatch.Simulator(structure)
@@ -99,6 +100,7 @@ def study(name, seed):
         counts = countable(truth, records)
         for modes in map(spanwatch.identify_modes, records):
             found, true = paired(modes, truth)
+            low += [mode in true for mode in np.flatnonzero(counts & (truth.frequencies < 14))]
             wanted, reported = wanted + counts.sum(), reported + len(modes.frequencies)
             spurious, found, true = (
                 spurious + len(modes.frequencies) - len(found),
@@ -109,7 +111,7 @@ def study(name, seed):
                 modes.frequencies[found] / truth.frequencies[true], modes.damping[found] / damping, strict=True
             )
     frequency, damping = np.median(np.abs(np.array(errors) - 1), axis=0)
-    shares = f"{len(errors) / wanted:.1%} | {spurious / reported:.1%}"
+    shares = f"{len(errors) / wanted:.1%} | {np.mean(low):.1%} | {spurious / reported:.1%}"
     print(f"| {name} | {wanted} | {shares} | {frequency:.2%} | {damping:.0%} |", flush=True)
 
 
@@ -156,7 +158,7 @@ def measured(data):
 
 if __name__ == "__main__":
     first = int(sys.argv[1]) if sys.argv[1:] else FIRST_SEED
-    print("| Setting | Modes | Found | Spurious | Frequency error | Damping error |")
+    print("| Setting | Modes | Found | Below 14 Hz | Spurious | Frequency error | Damping error |")
     for offset, setting in enumerate(SETTINGS):
         study(setting, first + offset)
     deviations(first)

@@ -72,6 +72,14 @@ class Cluster:
         return float(np.hypot(standard_deviation(self.value_errors.real), self.spread.real)) / abs(self.value)
 
     @property
+    def widest(self) -> float:
+        """The most that its peak may reach to either side, as a share of its frequency.
+
+        With one or two channels, a like shape is no sign of the same mode. So doubt does not widen it then.
+        """
+        return abs(self.damping) + 3 * self.damping_sd * (len(self.shape) > 2) + 0.001
+
+    @property
     def is_mode(self) -> bool:
         """The weaker it is, the better its damping must be known, and the more nearly real its shape must be."""
         if self._seems_forced or self.damping <= 0:
@@ -110,9 +118,8 @@ def physical_clusters(poles: Poles, orders: int, size: ModelSize, sums: Correlat
     reach = 0.01 * np.abs(poles.values) + np.abs(poles.values.real) / 2
     distances = np.abs(poles.values[:, None] - poles.values) / np.minimum(reach[:, None], reach)
     distances += (1 - mac(poles.shapes, poles.shapes)) / 0.3 + 5 * (poles.orders[:, None] == poles.orders)
-    labels = scipy.cluster.hierarchy.fcluster(
-        scipy.cluster.hierarchy.linkage(distances[np.triu_indices(len(distances), 1)], "average"), 1.0, "distance"
-    )
+    tree = scipy.cluster.hierarchy.linkage(distances[np.triu_indices(len(distances), 1)], "average")
+    labels = scipy.cluster.hierarchy.fcluster(tree, 1.0, "distance")
     groups, chance = (np.flatnonzero(labels == label) for label in np.unique(labels)), size.chance(sums.samples)
     physical = (members for members in groups if _is_physical(poles.strengths[members], orders, chance))
     return [Cluster.of(poles, members, orders, size, sums) for members in physical]
@@ -137,7 +144,7 @@ def distinct(clusters: list[Cluster]) -> list[Cluster]:
     """In rising frequency, less any that lies within the peak of a clearer one and has its shape."""
     kept: list[Cluster] = []
     for each in sorted(clusters, key=lambda cluster: -cluster.stability * cluster.strength):
-        near = [o for o in kept if abs(each.frequency / o.frequency - 1) < abs(each.damping) + abs(o.damping) + 0.002]
+        near = [o for o in kept if abs(each.frequency / o.frequency - 1) < each.widest + o.widest]
         if not near or mac(each.shape[None], np.array([other.shape for other in near])).max() < _SAME_SHAPE:
             kept.append(each)
     return sorted(kept, key=lambda cluster: cluster.frequency)

@@ -99,10 +99,8 @@ class Sensors(Tabular):
         # Sensors at one point form a chain, in the order of the table.
         apart += 1e-9 * (apart.max(initial=0) or 1) * np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
         cables = np.nan_to_num(np.column_stack([self.lengths, self.masses]))
-        apart[
-            (np.abs(self.directions @ self.directions.T) < _ALIGNED)
-            | (scipy.spatial.distance.cdist(cables, cables) > 0)
-        ] = np.inf
+        apart[np.abs(self.directions @ self.directions.T) < _ALIGNED] = np.inf
+        apart[scipy.spatial.distance.cdist(cables, cables) > 0] = np.inf
         found = []
         for first in range(count):
             later = first + 1 + np.flatnonzero(np.isfinite(apart[first, first + 1 :]))
