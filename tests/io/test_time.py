@@ -203,7 +203,7 @@ def test_joining_by_time(delay):
 
 
 def test_records_that_cannot_be_joined():
-    with pytest.raises(SpanwatchError, match="share no block"):
+    with pytest.raises(SpanwatchError, match="share no interval"):
         join([Record(SECONDS, 100, [str(day)], start=START + timedelta(days=day)) for day in (0, 1)])
     with pytest.raises(SpanwatchError, match="`same_start=`"):
         join([Record(SECONDS, 100, [name]) for name in "ab"])

@@ -125,15 +125,16 @@ def test_refusals_name_the_cause(samples, band, cause):
 
 def test_a_long_file_takes_no_more_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("spanwatch.modal.record_sums._VALUES_IN_A_PIECE", 0)
+    monkeypatch.setattr("spanwatch.modal.record_sums._SHORTEST_PIECE", 4096)
     peaks = []
-    for seconds in (1300, 13000):
+    for seconds in (2100, 10500):  # Both have more pieces than the blocks that are kept.
         np.save(path := tmp_path / f"{seconds}.npy", ambient(seconds=seconds))
         tracemalloc.start()
         found = identify_modes(spanwatch.RecordFile(path, RATE), band=(1, 50))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert found.frequencies == pytest.approx(HERTZ, rel=0.004)
-    assert peaks[1] < 1.5 * peaks[0]
+    assert peaks[1] < 1.2 * peaks[0]
 
 
 @pytest.mark.parametrize("channels", [1, 6])

@@ -37,7 +37,7 @@ class _BlasThreads:
 
         if not self._users and self._modules != len(sys.modules):  # The search is slow, and only imports bring more.
             self._libraries, self._modules = ThreadpoolController(), len(sys.modules)
-        with self._changed_by(1):
+        with self._changed_by(0 if hasattr(_thread, "cores") else 1):  # A worker of `threaded_map` is counted already.
             yield
 
     def unrestricted(self) -> AbstractContextManager[None]:
