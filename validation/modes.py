@@ -116,7 +116,7 @@ def study(name, seed):
 
 
 def deviations(seed):
-    """The scatter between 40 records of stationary wind, over the stated standard deviation."""
+    """The scatter between 40 records of stationary wind, over the stated standard deviation, for modes found twice."""
     rng, ratios = np.random.default_rng(seed), []
     for structure in (random_bridge(rng), random_bridge(rng), random_building(rng), random_building(rng)):
         simulator = spanwatch.Simulator(structure)
@@ -126,7 +126,7 @@ def deviations(seed):
         for row, modes in zip(table, map(spanwatch.identify_modes, records), strict=True):
             found, true = paired(modes, truth)
             row[:, true] = np.array([modes.frequencies, modes.damping, modes.frequency_sd, modes.damping_sd])[:, found]
-        table = table[..., countable(truth, records[:RECORDS])]
+        table = table[..., countable(truth, records[:RECORDS]) & (np.isfinite(table[:, 0]).sum(axis=0) > 1)]
         ratios.append(np.nanstd(table[:, :2], axis=0, ddof=1) / np.nanmedian(table[:, 2:], axis=0))
     for name, ratio in zip(("frequency", "damping"), np.hstack(ratios), strict=True):
         within = np.sum(np.abs(np.log(ratio)) < np.log(1.5))
