@@ -17,7 +17,9 @@ def main():
     for count in (100, PLAIN_RECORDS):
         some = batch[:count]
         (theirs,) = best_costs(python(plain, undamaged[0], *some), rounds=1)
-        ours = command("assess", fuzzy, *some, "--json"), command("assess", default, *some, "--json")
-        by_paper, by_default, floor = best_costs(*ours, python("-c", _LOAD, *some), rounds=2)
+        ours = command("assess", fuzzy, *some, "--json"), command("assess", default, *some)
+        with_json = command("assess", default, *some, "--json")
+        by_paper, by_default, with_modes, floor = best_costs(*ours, with_json, python("-c", _LOAD, *some), rounds=2)
         row(f"assess, {count} CSV files, --method fuzzy", *by_paper, "statsmodels and scikit-fuzzy", theirs.seconds)
         row(f"assess, {count} CSV files", *by_default, "reading them with Polars", floor.seconds)
+        row("the same with --json, which adds the modes", *with_modes, "reading them with Polars", floor.seconds)

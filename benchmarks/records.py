@@ -30,8 +30,8 @@ def tower_blocks(count, channels=64, first=0):
 def saved(name, blocks):
     """As one .npy file, which is never held whole."""
     file = np.lib.format.open_memmap(name, "w+", np.float32, (len(blocks) * TEN_MINUTES, blocks[0].shape[1]))
-    for block, block in zip(np.split(file, len(blocks)), blocks, strict=True):
-        block[:] = block
+    for part, block in zip(np.split(file, len(blocks)), blocks, strict=True):
+        part[:] = block
     return name
 
 

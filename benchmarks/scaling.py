@@ -22,11 +22,11 @@ def main():
 
     undamaged = [saved(f"undamaged{number}.npy", [block]) for number, block in enumerate(tower_blocks(200))]
     tenfold("baseline, 200 files of 10 min × 64", *(command("baseline", *undamaged[:n], *learning) for n in (20, 200)))
-    tenfold("assess, 200 such files", *(command("assess", wide, *undamaged[:n], "--json") for n in (20, 200)))
+    tenfold("assess, 200 such files", *(command("assess", wide, *undamaged[:n]) for n in (20, 200)))
 
     files = paper_files(1000)
     small = learned("small", *files[:20])
-    tenfold("assess, 1,000 files of 5,000 × 19", *(command("assess", small, *files[:n], "--json") for n in (100, 1000)))
+    tenfold("assess, 1,000 files of 5,000 × 19", *(command("assess", small, *files[:n]) for n in (100, 1000)))
     for count in (200, 1000):
         counts = count // 10, count
         tenfold(f"baseline, {count} such files", *(command("baseline", *files[:n], "-o", "again") for n in counts))
