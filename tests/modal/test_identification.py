@@ -126,6 +126,8 @@ def test_refusals_name_the_cause(samples, band, cause):
 def test_a_long_file_takes_no_more_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("spanwatch.modal.record_sums._VALUES_IN_A_PIECE", 0)
     monkeypatch.setattr("spanwatch.modal.record_sums._SHORTEST_PIECE", 4096)
+    monkeypatch.setattr("spanwatch.numerics.threads.CORES", 1)  # The peak of two threads depends on their timing.
+    modes_of(ambient())  # It loads what loads on first use.
     peaks = []
     for seconds in (2100, 10500):  # Both have more pieces than the blocks that are kept.
         np.save(path := tmp_path / f"{seconds}.npy", ambient(seconds=seconds))

@@ -46,11 +46,12 @@ class Correlations:
         )
 
     def __add__(self, later: Self) -> Self:
-        """Once there are too many blocks, each pair of them is made one."""
+        """Once there are too many blocks, the lightest two neighbours are made one. So they stay much alike."""
         pairs = (self.blocks, later.blocks), (self.others, later.others), (self.weights, later.weights)
         parts = [np.concatenate(pair, dtype=float) for pair in pairs]
         while len(parts[0]) > 2 * BLOCKS:
-            parts = [np.add.reduceat(part, np.arange(0, len(part), 2)) for part in parts]
+            starts = np.delete(np.arange(len(parts[2])), 1 + np.argmin(parts[2][:-1] + parts[2][1:]))
+            parts = [np.add.reduceat(part, starts) for part in parts]
         blocks, others, weights = parts
         return type(self)(blocks, others, weights, self.levelled + later.levelled, self.samples + later.samples)
 
