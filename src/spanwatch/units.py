@@ -39,3 +39,8 @@ def name_and_unit(label: str) -> tuple[str, str]:
         if is_unit(unit) or seconds_per(unit) or (match[3] is not None and not unit.isdecimal()):
             return match[1], unit
     return label.strip(), ""
+
+
+def is_weather(name: str, unit: str) -> bool:
+    """Whether a channel is named as a temperature, a humidity or the wind."""
+    return bool(re.search(r"(?i)temp|humid|feuchte|wind", name) or re.fullmatch(r"(?i)(°|deg ?)[cf]|%rh", unit))

@@ -208,7 +208,6 @@ def test_a_spoiled_baseline_record_is_left_out_by_name(undamaged_records):
         (lambda undamaged: undamaged[0].rows(0, 20), {}, "longer records"),
         (lambda undamaged: undamaged[0].rows(0, 100), {}, "too little usable data"),
         (lambda undamaged: [*undamaged, undamaged[3]], {}, "repeats samples"),
-        (lambda undamaged: [undamaged[0], replace(undamaged[1], rate=50)], {}, "50 Hz"),
         (lambda undamaged: [undamaged[0], undamaged[1].select(["floor1"])], {}, "floor2.* is missing"),
         (lambda undamaged: altered(undamaged[0], np.s_[:], 1.0), {}, "constant"),
         (lambda undamaged: undamaged, {"false_alarm_rate": 5}, "false-alarm rate"),

@@ -3,6 +3,7 @@ import pytest
 
 import spanwatch
 from spanwatch.examples.building import building_record
+from spanwatch.examples.cable_stayed import cable_stayed_bridge
 
 # Of a uniform shear building of six floors.
 HERTZ = np.sqrt(5e8 / 2e5) / np.pi * np.sin((2 * np.arange(1, 7) - 1) * np.pi / 26)
@@ -25,8 +26,16 @@ def test_each_mode_keeps_its_place_after_an_even_loss_of_half(baseline):
 def test_leaving_the_modes_out_changes_no_verdict(baseline):
     record = building_record({3: 0.2})
     full, quick = (spanwatch.assess(baseline, record, modes=modes) for modes in (True, False))
-    assert (quick.verdict, quick.score, quick.locations) == (full.verdict, full.score, full.locations)
-    assert (quick.modes, quick.frequencies) == (None, ())
+    assert baseline.summary()["modal_share"] > 0
+    assert quick == full
+
+
+def test_modes_that_the_verdict_does_not_need_can_be_left_out():
+    bridge = spanwatch.Simulator(cable_stayed_bridge(), case="midspan")
+    baseline = spanwatch.learn_baseline(bridge.record(50, seed=seed) for seed in range(12))
+    full, quick = (spanwatch.assess(baseline, bridge.record(50, seed=12), modes=modes) for modes in (True, False))
+    assert (quick.verdict, quick.score, baseline.summary()["modal_share"]) == (full.verdict, full.score, 0)
+    assert (quick.modes, quick.frequencies, bool(full.modes)) == (None, (), True)
 
 
 def test_the_sensors_table_gives_the_neighbours_and_is_kept(undamaged_records, tmp_path):

@@ -102,7 +102,6 @@ def test_damaged_records_in_the_baseline_are_left_out_by_name(year):
         ("clipped", "clipped"),
         ("spikes", "spikes"),
         ("reversed", "reversed"),
-        ("hum", "hum"),
         ("swapped", "swapped"),
     ],
 )
@@ -171,7 +170,7 @@ def test_frost_beyond_a_baseline_that_knows_weather_is_not_damage():
 
 @pytest.mark.parametrize(
     ("amplitude", "loss", "verdict"),
-    [(10, 0, "healthy"), (10, 0.1, "damaged"), (0.1, 0, "inconclusive"), (0.3, 0.3, "damaged")],
+    [(10, 0, "healthy"), (10, 0.1, "damaged"), (0.1, 0, "healthy"), (0.01, 0, "inconclusive"), (0.3, 0.3, "damaged")],
 )
 def test_a_load_far_from_the_baselines_is_not_damage(amplitude, loss, verdict):
     """The sensors' noise stays as it is, and so counts for more or less."""

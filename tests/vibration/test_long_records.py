@@ -12,7 +12,8 @@ from spanwatch.examples.building import building, building_record
 from spanwatch.report.style import RED
 from spanwatch.simulation.sensor_faults import with_fault
 from spanwatch.simulation.simulator import Simulator
-from spanwatch.vibration.decision import Decision
+from spanwatch.vibration.decision import decided
+from spanwatch.vibration.examination import examined
 from spanwatch.vibration.long_records.pooling import BlockSum
 from spanwatch.vibration.long_records.timeline import JudgedBlock, combined
 from spanwatch.vibration.results import Assessment, Location
@@ -37,7 +38,8 @@ def test_a_undamaged_record_is_healthy_under_a_threshold_raised_for_its_blocks(b
 def test_a_record_far_longer_than_the_baselines_is_not_held_to_a_finer_limit(baseline):
     """Chance, which hid some of the weather in the baseline's records, hides none in their sum."""
     features = baseline.healthy.longest_record
-    scores = [baseline.detector().score(replace(features, segments=features.segments * n)).score for n in (1, 4, 400)]
+    longer = (replace(features, segments=features.segments * n) for n in (1, 4, 400))
+    scores = [baseline.detector().weigh(each, None).score for each in longer]
     assert scores[0] < scores[1] == scores[2]
 
 
@@ -99,12 +101,12 @@ def test_a_sudden_frost_is_not_damage(baseline, hour, seconds):
 
 
 def test_the_sum_of_the_blocks_shows_a_slight_change_more_clearly_than_they_do(baseline):
-    decisions, total = [Decision(baseline, set()) for _ in range(8)], BlockSum(8)
-    scores = []
-    for seed, decision in enumerate(decisions):
-        scores.append(decision.judge(building_record({3: 0.05}, seed=seed).samples, np.empty(0)).pairs[1].score)
-        total.add(decision.features, {})
-    pairs = Decision(baseline, set()).judge_sum(*total.largest()).pairs
+    total, scores = BlockSum(8), []
+    for seed in range(8):
+        seen = examined(baseline, building_record({3: 0.05}, seed=seed).samples, np.empty(0), frozenset(), False)
+        scores.append(decided(baseline, seen).pairs[1].score)
+        total.add(seen)
+    pairs = decided(baseline, total.largest()).pairs
     assert pairs[1].score == max(pair.score for pair in pairs) > np.mean(scores)
 
 
@@ -115,7 +117,7 @@ def test_a_change_in_the_sum_alone_is_damage_of_unknown_onset_if_the_blocks_bear
         figures = {"score": score, "threshold": 4.0, "overall_score": 0.0, "windows_used": 9, "windows_dropped": 0}
         return Assessment(file="", verdict=verdict, reason="", pairs=pairs, locations=pairs * (score > 4), **figures)
 
-    blocks = [JudgedBlock(found("healthy", trace), 60.0 * at, 60.0 * at + 60, None, baseline.level) for at in range(8)]
+    blocks = [JudgedBlock(found("healthy", trace), 60.0 * at, 60.0 * at + 60, None) for at in range(8)]
     whole = combined(blocks, found("damaged", 9.0), baseline)
     assert (whole.verdict, whole.onset) == (verdict, None)
 

@@ -89,7 +89,9 @@ def _describe(found: "Assessment", said: set[str]) -> None:
         say(f"  Severity index: {found.severity:.2f} (it grows with damage, and is not a share of stiffness lost)")
     if found.locations:
         places = found.locations[: _SHOULDERS_SHOWN + max(1, sum(place.distinct for place in found.locations))]
-        say_table(["Likeliest between", "Score"], ([" and ".join(p.between), f"{p.score:.3g}"] for p in places))
+        say_table(
+            ["Likeliest between", "Score"], ([" and ".join(dict.fromkeys(p.between)), f"{p.score:.3g}"] for p in places)
+        )
     if found.windows_dropped:
         say_notes([f"{found.windows_dropped} windows with a gap were dropped, and {found.windows_used} used."])
     say_notes(note for note in found.notes if note not in said)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,6 +20,7 @@ from spanwatch.cli.options import (
 )
 from spanwatch.cli.output import (
     BAD_INPUT,
+    NEEDS_ATTENTION,
     progress,
     say,
     say_error,
@@ -38,13 +39,14 @@ def baseline(
     layout: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Neighbouring sensors, a pair per line. Default: from --sensors, or adjacent columns."
+            metavar="FILE", help="Neighbouring sensors, a pair per line. Default: from --sensors, or from the data."
         ),
     ] = None,
     sensors: SensorTable = None,
     conditions: Conditions = None,
     slow_conditions: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Slow channels of the records to use as conditions instead.")
+        str | None,
+        typer.Option(metavar="A,B", help="Slow channels of the records to use as conditions. Default: the weather's."),
     ] = None,
     false_alarm_rate: Annotated[float, typer.Option(help="Per record, over all sensors together.")] = 0.01,
     method: Annotated[
@@ -94,17 +96,32 @@ def baseline(
     summary = learned.summary()
     if as_json:
         say_json({"file": str(output), **summary})
-        return
+    else:
+        _describe(learned, summary, output)
+    if learned.is_nearly_blind:
+        raise typer.Exit(NEEDS_ATTENTION)
+
+
+def _describe(learned: "spanwatch.Baseline", summary: dict[str, Any], output: Path) -> None:
+    from spanwatch.vibration.results import sensitivity_in_words
+
+    alone = [name for name, others in zip(learned.names, learned.layout.neighbours, strict=True) if not others]
+    modal, rate = summary["modal_share"], summary["false_alarm_rate"]
+    method = summary["method"] + f": the modes get {modal:.0%} of the false-alarm rate" * bool(modal)
     say(f"Wrote {output}, from {summary['records']} record(s) and {summary['seconds']:.0f} s at {learned.rate:g} Hz.")
     say_table(
         ["Sensors", listing(learned.names)],
         [
             ["Neighbours", listing(" + ".join(pair) for pair in summary["pairs"]) or "none"],
+            *[["Judged singly", listing(alone)]] * bool(alone),
+            *[["Broken", listing(f"{name} ({why})" for name, why in learned.left_out.items())]]
+            * bool(learned.left_out),
             ["AR models", f"order {summary['order']}, windows of {summary['window']} samples"],
             ["Modes (Hz)", listing((f"{frequency:.4g}" for frequency in summary["frequencies"]), 8) or "none"],
             ["Method", method],
-            ["Threshold", f"{summary['threshold']:.1f}, for a false-alarm rate of {false_alarm_rate:g} per record"],
+            ["Threshold", f"{summary['threshold']:.1f}, for a false-alarm rate of {rate:g} per record"],
             ["Held out", f"{summary['held_out_alarms']} of {summary['held_out']} undamaged blocks raise an alarm"],
+            ["Sensitivity", sensitivity_in_words(learned.sensitivity)],
         ],
     )
     say_notes(learned.notes)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from spanwatch.record import Record
-from spanwatch.units import seconds_per
+from spanwatch.units import is_weather, seconds_per
 
 _TIME = "time|zeit|tempo|temps|tiempo|tijd|czas|epoch|elapsed|date|datum|fecha|时间|時間|время"
 _QUALIFIER = (
@@ -50,8 +50,4 @@ def is_frequency(name: str, unit: str = "") -> bool:
 
 
 def weather_channels(record: Record) -> list[str]:
-    return [
-        name
-        for name, unit in zip(record.names, record.units, strict=True)
-        if re.search(r"(?i)temp|humid|feuchte|wind", name) or re.fullmatch(r"(?i)(°|deg ?)[cf]|%rh", unit)
-    ]
+    return [name for name, unit in zip(record.names, record.units, strict=True) if is_weather(name, unit)]

@@ -5,7 +5,7 @@ the Fourier transform and shifted down to 0 Hz. That moves every pole by the sam
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -91,6 +91,11 @@ class Transform:
         # Drift would leave a step where the transform joins the end to the start.
         series -= (series[:, -1:] - series[:, :1]) * np.linspace(0, 1, len(samples), dtype=np.float32)
         return cls(scipy.fft.rfft(series), piece.rate / len(samples), gaps)
+
+    def advanced(self, seconds: Floats) -> Self:
+        """With each channel moved earlier."""
+        turns = np.exp(2j * np.pi * self.spacing * seconds[:, None] * np.arange(self.lines.shape[1]))
+        return replace(self, lines=self.lines * turns.astype(self.lines.dtype))
 
     def between(self, low: float, high: float) -> Spectra:
         return self.lines[:, round(low / self.spacing) : round(high / self.spacing) + 1]

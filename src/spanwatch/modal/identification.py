@@ -60,11 +60,15 @@ def identify_modes(record: Recording | Stored, *, band: Sequence[float] | None =
 
 
 def identified(
-    recording: Recording, low: float = 0.0, high: float = math.inf, with_checks: bool = False
+    recording: Recording,
+    low: float = 0.0,
+    high: float = math.inf,
+    with_checks: bool = False,
+    delays: Floats | None = None,
 ) -> IdentifiedModes:
-    """As `identify_modes`. Errors do not name the record."""
+    """As `identify_modes`. Errors do not name the record. `delays` are the channels' known lags in seconds."""
     with BLAS.on_one_thread():
-        sums = RecordSums.of(recording, low, high, with_checks)
+        sums = RecordSums.of(recording, low, high, with_checks, delays)
         found = list(threaded_map(lambda band: _band_modes(*band), list(zip(sums.sizes, sums.bands, strict=True))))
     clusters = [
         each
@@ -73,8 +77,9 @@ def identified(
     ]
     modes = [each for each in clusters if not each.is_tone]
     shapes, complexities = np.full((2, len(modes), len(recording.names)), np.nan), np.empty((2, len(modes)))
+    scatters = np.empty(len(modes))
     for index, mode in enumerate(modes):
-        shapes[:, index, sums.channels], complexities[:, index] = _shape_and_complexity(mode, sums.scales)
+        shapes[:, index, sums.channels], scatters[index], complexities[:, index] = _shape_of(mode, sums.scales)
     return IdentifiedModes(
         file=recording.source,
         names=recording.names,
@@ -85,6 +90,7 @@ def identified(
         damping_sd=np.array([mode.damping_sd for mode in modes]),
         shapes=shapes[0],
         shape_sd=shapes[1],
+        shape_scatter=scatters,
         complexity=complexities[0],
         complexity_sd=complexities[1],
         tones=np.array([each.frequency for each in clusters if each.is_tone]),
@@ -129,13 +135,15 @@ def _frequency_and_damping(values: Spectra) -> tuple[Floats, Floats]:
     return np.abs(values) / (2 * np.pi), -values.real / np.abs(values)
 
 
-def _shape_and_complexity(mode: Cluster, scales: Floats) -> tuple[Floats, Floats]:
-    """Each with its standard deviation, from moving the shape a little way along each block's error."""
+def _shape_of(mode: Cluster, scales: Floats) -> tuple[Floats, float, Floats]:
+    """The shape, its scatter, and its complexity. Deviations come from moving it a little along each block's error."""
     trials = np.vstack([mode.shape, mode.shape + _STEP * mode.shape_errors])
     # On the channels' own scales, a noisy one cannot set the phase or the size for the others.
     real, complexities = real_shapes(trials), complexity(trials)
-    real *= scales / (real @ real[0])[:, None]
+    real /= (real @ real[0])[:, None]
+    scatter = np.sqrt(np.mean(standard_deviation(real[1:]) ** 2)) / np.linalg.norm(real[0]) / _STEP
+    real *= scales
     deviations = standard_deviation(real[1:])
     real /= real[:, [np.argmax(np.abs(real[0]) * (deviations <= _BROKEN * np.median(deviations)))]]
     shape, index = (np.array([each[0], standard_deviation(each[1:]) / _STEP]) for each in (real, complexities))
-    return shape, index
+    return shape, float(scatter), index

@@ -14,14 +14,14 @@ from spanwatch.modal.bands import BRIDGED, HIGHEST, Band, Transform, ladder
 from spanwatch.modal.correlations import Correlations
 from spanwatch.modal.fdd import Decomposition
 from spanwatch.modal.model_size import ModelSize
-from spanwatch.numerics.clipping import clipped_shares
 from spanwatch.numerics.threads import threaded_map
+from spanwatch.numerics.validity.clipping import clipped_channels
+from spanwatch.numerics.validity.dropouts import mark_dropouts
 from spanwatch.record import Floats, Integers, Record
 from spanwatch.recording import Recording
 
 _VALUES_IN_A_PIECE, _SHORTEST_PIECE = 1 << 22, 1 << 15
 _MOST_NOTES = 12
-_STUCK = 256  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class RecordSums:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, recording: Recording, low: float, high: float, with_checks: bool) -> Self:
+    def of(cls, recording: Recording, low: float, high: float, with_checks: bool, delays: Floats | None) -> Self:
         """The checks are FDD and the test for clipping."""
         count = -(-recording.length // max(_SHORTEST_PIECE, _VALUES_IN_A_PIECE // len(recording.names)))
         length = 2 * scipy.fft.prev_fast_len(max(1, recording.length // count // 2))
@@ -56,7 +56,8 @@ class RecordSums:
         skipped, saturated = 0.0, set[int]()
         # The middle piece goes first, since it chooses the channels and the sizes of the models.
         for first in np.roll(np.arange(count) * (recording.length // count), -(count // 2)).tolist():
-            piece = _with_stuck_missing(recording.rows(first, first + length))
+            piece = recording.rows(first, first + length)
+            piece = replace(piece, samples=mark_dropouts(piece.samples))  # They would give each mode a second shape.
             notes |= dict.fromkeys(piece.notes[: _MOST_NOTES - len(notes)])
             start = start if first else piece.start
             for name, value in piece.conditions.items():
@@ -64,8 +65,10 @@ class RecordSums:
             if not sizes and not len((live := _live_channels(piece))[0]):
                 continue
             transform = Transform.of(piece, *live)
+            if delays is not None and delays.any():
+                transform = transform.advanced(delays[live[0]])
             skipped += float(np.mean(transform.gaps > BRIDGED)) / count
-            saturated.update(_clipped_channels(piece) if with_checks else ())
+            saturated.update(np.flatnonzero(clipped_channels(piece.samples)).tolist() if with_checks else ())
             sizes = sizes or [_size(transform, band, count) for band in reversed(bands)]
             own = list(threaded_map(partial(_correlations, transform), sizes))
             sums = list(map(add, sums, own)) if sums else own
@@ -82,29 +85,6 @@ class RecordSums:
             notes[f"Gaps or stuck channels cover {100 * skipped:.2g}% of the record. They were skipped."] = None
         conditions = {name: float(np.mean(values)) for name, values in slow.items()}
         return cls(*live, sizes, sums, fdd, start, conditions, tuple(notes))
-
-
-def _runs(piece: Record, length: int) -> Floats:
-    """runs × length × channels."""
-    return piece.samples[: piece.length // length * length].reshape(-1, length, len(piece.names))
-
-
-def _with_stuck_missing(piece: Record) -> Record:
-    """A channel that holds one value for a while has stopped, and would give each mode a second shape."""
-    runs = _runs(piece, _STUCK)
-    stuck = (runs[:, :: _STUCK // 8] == runs[:, :1]).all(axis=1)
-    if not stuck.any() or not (stuck := (runs == runs[:, :1]).all(axis=1)).any():
-        return piece
-    samples = piece.samples.copy()
-    samples[: len(runs) * _STUCK][np.repeat(stuck, _STUCK, axis=0)] = np.nan
-    return replace(piece, samples=samples)
-
-
-def _clipped_channels(piece: Record) -> list[int]:
-    steps = _runs(piece, min(_STUCK, piece.length // 8)).transpose(2, 0, 1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        highest, lowest = steps.max(axis=2), steps.min(axis=2)
-        return np.flatnonzero(clipped_shares(steps, highest, lowest) * (highest > lowest).any(axis=1)).tolist()
 
 
 def _live_channels(piece: Record) -> tuple[Integers, Floats]:

@@ -14,7 +14,7 @@ from spanwatch.record import Floats, Integers
 from spanwatch.tabular import Columns, Tabular
 
 _WITH_DEVIATIONS = "damping", "damping_sd", "complexity", "complexity_sd"
-_BY_MODE = "tracks", "frequencies", "frequency_sd", "shapes", "shape_sd", *_WITH_DEVIATIONS
+_BY_MODE = "tracks", "frequencies", "frequency_sd", "shapes", "shape_sd", "shape_scatter", *_WITH_DEVIATIONS
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -39,6 +39,8 @@ class IdentifiedModes(Tabular):
     shapes, shape_sd : ndarray, shape (modes, channels)
         The real mode shapes, scaled so that the largest entry is 1, and their standard deviations. Only a very
         noisy channel's entry can be larger. They are NaN for a channel that was left out.
+    shape_scatter : ndarray, shape (modes,)
+        The typical standard deviation of an entry, once all channels are equally loud and the shape has unit length.
     complexity, complexity_sd : ndarray, shape (modes,)
         One less the modal phase collinearity: 0 if all channels move in phase or against it, and at most 1.
     tones : ndarray, shape (tones,)
@@ -64,6 +66,7 @@ class IdentifiedModes(Tabular):
     damping_sd: Floats
     shapes: Floats
     shape_sd: Floats
+    shape_scatter: Floats
     complexity: Floats
     complexity_sd: Floats
     tones: Floats

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field, replace
+from statistics import median_high
 from typing import Self
 
 from spanwatch.monitor.dates import Timing
@@ -12,21 +13,29 @@ _YEAR = 365.25 * 86_400
 # A pair's score is about a standard normal. It only counts above the reference, of which weather that
 # persists may use up a part. What remains is taken to be correlated from record to record.
 DRIFT, VARIANCE = REFERENCE - 1.0, 1.5
+_MODAL_DRIFT = 0.75  # The modes' scores say themselves how much of them may persist.
 _OVERSHOOT = 1.166  # standard deviations by which a sum in steps passes its two bounds
 _LARGEST_STEP, _CEILING = 0.4, 2.0  # of the limit: it takes three records to rise, and not for ever to fall
 _RECORDS_OF_TROUBLE = 3
 _SIGHTINGS_KEPT = 5
+_KIND = "\n"  # between a place and the deformation that the modes show there
 _OVERALL = "overall"
 WRONG_CLOCK, NOT_JUDGED = "a clock is wrong", "records cannot be judged"
 
 Sums = dict[str, tuple[float, float]]  # by place: its share of the limit, and when it last left zero
 
 
-def limit(seconds_per_record: float, tests: int, years_between_false_alarms: float) -> float:
+def limit(seconds_per_record: float, tests: int, years_between_false_alarms: float, drift: float = DRIFT) -> float:
     """Siegmund's approximation: a CUSUM with drift −k runs v exp(2 k (h + 1.166 √v) / v) / (2 k²) steps on average."""
     run_length, deviation = tests * years_between_false_alarms * _YEAR / seconds_per_record, math.sqrt(VARIANCE)
-    continuous = VARIANCE / (2 * DRIFT) * math.log(2 * DRIFT**2 * run_length / VARIANCE)
+    continuous = VARIANCE / (2 * drift) * math.log(2 * drift**2 * run_length / VARIANCE)
     return max(deviation, continuous - _OVERSHOOT * deviation)
+
+
+def _adjoin(first: str, second: str) -> bool:
+    """Whether two sums are of one kind, and share a sensor."""
+    (one, *kind), (other, *other_kind) = first.split(_KIND), second.split(_KIND)
+    return kind == other_kind and bool(sensors_of(one) & sensors_of(other))
 
 
 @dataclass(frozen=True)
@@ -63,24 +72,34 @@ class AlarmState:
         if self.episode and state.level > _LARGEST_STEP / 2:
             return replace(state, episode=self.episode.after(state.sightings, line))
         if state.level >= 1:
-            began = min(began for share, began in sums.values() if share >= 1)
-            return replace(state, episode=Episode.beginning(began, state.sightings))
+            began = median_high(began for share, began in sums.values() if share >= 1)  # Some left zero by chance.
+            place, *modal = max(sums, key=sums.__getitem__).split(_KIND)
+            return replace(state, episode=Episode.beginning(began, state.sightings, [place] * len(modal)))
         return replace(state, episode=None, sightings=state.sightings if sums else ())
 
     def _summed(self, line: Line, time: float, seconds: float, years_between_false_alarms: float) -> Sums:
         steps = {_OVERALL: line["overall_score"] - line["threshold"]}  # It feels the seasons, so it gets no credit.
         if line["method"] != "fuzzy":
             steps |= {place_of(pair): pair["score"] - REFERENCE for pair in line["pairs"]}
-        bound = limit(seconds, len(steps), years_between_false_alarms)
+        modal = {
+            f"{place_of(each)}{_KIND}{each['deformation']}": each["score"] - each["drift"] - _MODAL_DRIFT
+            for each in line.get("modal_scores", ())
+        }
+        steps |= modal
+        bounds = [limit(seconds, len(steps), years_between_false_alarms, drift) for drift in (DRIFT, _MODAL_DRIFT)]
         # A long file, or one that keeps growing, is as much evidence as a file for each damaged block.
         blocks = max(1, sum(block["verdict"] == "damaged" for block in line.get("stretches", ())))
         hidden = {place: kept for place, kept in self.sums.items() if place not in steps}
         # A pair that a lost sensor hides is not cleared by that. Before the alarm, it hands on what it has gathered.
         sums, handed_on = (hidden if line["faulty_sensors"] else {}, {}) if self.raised else ({}, hidden)
         for place, step in steps.items():
-            beside = (kept for other, kept in handed_on.items() if sensors_of(other) & sensors_of(place))
+            beside = (kept for other, kept in handed_on.items() if _adjoin(other, place))
             share, began = self.sums.get(place) or max(beside, default=(0.0, time + (line.get("onset") or 0)))
-            if (share := min(share + min(step / bound, _LARGEST_STEP) * (blocks if step > 0 else 1), _CEILING)) > 0:
+            if (
+                share := min(
+                    share + min(step / bounds[place in modal], _LARGEST_STEP) * (blocks if step > 0 else 1), _CEILING
+                )
+            ) > 0:
                 sums[place] = share, began
         return sums
 

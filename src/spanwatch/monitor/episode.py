@@ -17,7 +17,11 @@ _LASTING = 3  # records
 
 
 def place_of(pair: Line) -> str:
-    return " and ".join(pair["between"])
+    return " and ".join(dict.fromkeys(pair["between"]))
+
+
+def _where(place: str) -> str:
+    return f"between {place}" if len(sensors_of(place)) > 1 else f"at or beyond {place}"
 
 
 def sensors_of(place: str) -> set[str]:
@@ -51,8 +55,9 @@ class Episode:
     scores: dict[str, float]  # as last reported, by the sensors that were at fault
 
     @classmethod
-    def beginning(cls, began: float, sightings: Sequence[Sighting]) -> Self:
-        places = [place for _, place in _agreed(sightings, set())]
+    def beginning(cls, began: float, sightings: Sequence[Sighting], summed: list[str]) -> Self:
+        """`summed` are the places that only the sum of the records shows."""
+        places = [place for _, place in _agreed(sightings, set())] or summed
         return cls(began, places, [], {sightings[-1].faulty: max(sighting.score for sighting in sightings)})
 
     def after(self, sightings: Sequence[Sighting], line: Line) -> Self:
@@ -77,15 +82,14 @@ class Episode:
 
     @property
     def sentence(self) -> str:
-        where = "between " + ", and between ".join(self.places)
-        where = where if self.places else "overall, with no one place standing out"
+        where = ", and ".join(map(_where, self.places)) or "overall, with no one place standing out"
         return f"The structure has changed {where}. It began about {to_the_minute(self.began)}."
 
     @property
     def further_sentences(self) -> str:
         return " ".join(
             f"Since about {to_the_minute(time)}, "
-            + (f"there is also a change between {place}." if place else "the change has been larger.")
+            + (f"there is also a change {_where(place)}." if place else "the change has been larger.")
             for time, place in self.further
         )
 

@@ -10,6 +10,7 @@ from spanwatch.record import Floats
 
 _SPIKE = 5.7  # times the step's mean absolute curvature: 4.5 standard deviations of normal noise
 _ALONE, _AROUND = 2.5, 16  # A spike stands so much above so many samples on each side. After a blow, it rings on.
+_NARROW = 1.6
 _HEAVIEST = 2.5
 
 
@@ -65,7 +66,8 @@ def _count_spikes(piece: Floats, bends: Floats, limit: float) -> float:
     for t in range(5, len(piece) - 5):
         if bends[t] > max(limit, 3 * finest, bends[t - 1]) and bends[t] >= bends[t + 1]:
             before, after = bends[max(1, t - _AROUND) : t - 1].mean(), bends[t + 2 : t + 1 + _AROUND].mean()
-            if after < _ALONE * before and bends[t] > _ALONE * max(before, after):
+            ringing = (bends[t - 2] + bends[t + 2]) / 2  # A knock that has passed the logger's filter is wider.
+            if after < _ALONE * before and bends[t] > _ALONE * max(before, after, _NARROW * ringing):
                 count += min((bends[t] / limit) ** 2, _HEAVIEST)
     return count
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from spanwatch.numerics.compiled import kernel
@@ -58,6 +59,21 @@ def covariance_matrix(spectra: Spectra, order: int) -> Floats:
     flat = (member[:, None] * channels + member) * by_lag.shape[-1] + (lag[:, None] - lag) % by_lag.shape[-1]
     covariances: Floats = by_lag.reshape(*batch, -1).take(flat, axis=-1)
     return covariances
+
+
+def at_lines(spectra: NDArray[Any], lines: Floats) -> NDArray[Any]:
+    """Interpolated along the last axis. Beyond the last line, that one's value holds."""
+    last = spectra.shape[-1] - 1
+    below = np.minimum(lines.astype(int), last - 1)
+    share = np.minimum(lines - below, 1)
+    return np.asarray(spectra[..., below] * (1 - share) + spectra[..., below + 1] * share)
+
+
+def prominences(levels: Floats, reach: int) -> Floats:
+    """Channels × lines: how far each line stands above the median of so many on either side."""
+    around = sliding_window_view(np.pad(levels, [(0, 0), (reach, reach)], "reflect"), 2 * reach + 1, axis=1)
+    heights: Floats = levels - np.sort(around)[..., reach]
+    return heights
 
 
 @kernel

@@ -29,11 +29,12 @@ def sensor_map(layout: Layout, found: Assessment, sensors: Sensors | None = None
         points = on_page(sensors, view)
     places = dict(zip(layout.names, points.tolist(), strict=True))
     suspect = [place.between for place in found.locations if place.distinct]
+    alone, suspect = [a for a, b in suspect if a == b], [(a, b) for a, b in suspect if a != b]
     faulty = [fault.name for fault in found.faulty_sensors]
 
     def shown(names: list[str], most: int) -> list[str]:
         """Where they are to scale, names crowd each other. Sensors at one point share a label."""
-        concerned = {*faulty, *(name for pair in suspect for name in pair)}
+        concerned = {*faulty, *alone, *(name for pair in suspect for name in pair)}
         together: dict[tuple[float, ...], list[str]] = {}
         for name in names:
             if sensors is None or len(places) <= most or name in concerned:
@@ -59,7 +60,8 @@ def sensor_map(layout: Layout, found: Assessment, sensors: Sensors | None = None
     traces = [
         joined(list(layout.named_pairs), "neighbours", GREY, 2),
         joined(suspect, "suspect place", RED, 11),
-        marked([name for name in layout.names if name not in faulty], "sensor", BLUE, "circle"),
+        marked([name for name in layout.names if name not in (*faulty, *alone)], "sensor", BLUE, "circle"),
+        marked([name for name in alone if name not in faulty], "suspect place", RED, "circle"),
         marked(faulty, "faulty sensor", INK, "x"),
     ]
     (left, low), (right, high) = points.min(axis=0).tolist(), points.max(axis=0).tolist()

@@ -17,7 +17,7 @@ def text(name: object) -> str:
 
 
 def pair_labels(pairs: Iterable[Iterable[str]]) -> list[str]:
-    return [" + ".join(map(text, pair)) for pair in pairs]
+    return [" + ".join(map(text, dict.fromkeys(pair))) for pair in pairs]
 
 
 def figure(traces: list[Trace], x: str | None, y: str | None, *, height: int = 300, **layout: Any) -> dict[str, Any]:

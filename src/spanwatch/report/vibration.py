@@ -23,7 +23,7 @@ from spanwatch.report.style import (
     text,
 )
 from spanwatch.vibration.baseline.baseline import Baseline
-from spanwatch.vibration.results import Assessment
+from spanwatch.vibration.results import Assessment, sensitivity_in_words
 
 
 def vibration_report(
@@ -60,6 +60,7 @@ def vibration_report(
         assessments=assessments,
         details=[(found, vibration_charts(baseline, found)) for found in ranked[:MOST_IN_DETAIL]],
         usual_frequencies=baseline.modes.usual_frequencies.tolist(),
+        sensitivity=sensitivity_in_words(baseline.sensitivity),
         order_chart=_order_chart(baseline),
         inputs=fingerprints([*inputs, *(found.file for found in assessments)]),
         errors=errors,

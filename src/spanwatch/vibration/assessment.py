@@ -12,10 +12,10 @@ from spanwatch.record import Floats, Record, absent, as_names, positions
 from spanwatch.recording import Recording, Stored, opened
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import Conditions, as_values, for_each, with_conditions_apart
-from spanwatch.vibration.decision import Decision
+from spanwatch.vibration.decision import decided
+from spanwatch.vibration.examination import Examination, examined
 from spanwatch.vibration.long_records import timeline
 from spanwatch.vibration.long_records.pooling import BlockSum
-from spanwatch.vibration.preprocessing.features import Features
 from spanwatch.vibration.preprocessing.matching import matched
 from spanwatch.vibration.results import Assessment
 
@@ -44,8 +44,8 @@ def assess(
         The record's measured conditions, in the units that the baseline was learned with. A frame has one row,
         or a `file` column. By default they come from the record's slow channels.
     modes : bool
-        Whether to look for the baseline's modes. They do not enter the verdict, and take most of the time for a
-        short record.
+        Whether to look for the baseline's modes even where the verdict does not need them. They take most of the
+        time for a short record.
 
     Returns
     -------
@@ -66,63 +66,52 @@ def assess(
         conditions = None if conditions is None else for_each([record.source], conditions)[0]
         with concerning("the baseline"):
             asked = positions(baseline.names if channels is None else as_names(channels), baseline.names)
-        unasked, spans = set(range(len(baseline.names))).difference(asked), timeline.spans(record, baseline)
-        last = record.rows(*spans[-1])
+        unasked, spans = frozenset(range(len(baseline.names))).difference(asked), timeline.spans(record, baseline)
         if len(spans) == 1:
-            found = _judged(baseline, last, unasked, conditions)[0]
+            found = decided(*_examined(baseline, record.rows(*spans[0]), unasked, conditions, modes))
         else:
-            found = _by_blocks(baseline, record, spans, unasked, conditions)
-        if modes and found.score is not None and len(baseline.modes.usual_frequencies):
-            found = _with_modes(found, baseline, last, unasked)
+            found = _by_blocks(baseline, record, spans, unasked, conditions, modes)
     return replace(found, file=record.source)
-
-
-def _with_modes(found: Assessment, baseline: Baseline, record: Record, unasked: set[int]) -> Assessment:
-    """They inform the reader, and do not enter the verdict. A faulty sensor has no part in them."""
-    faulty = positions([fault.name for fault in found.faulty_sensors], baseline.names)
-    if len(left_out := unasked.union(faulty)) == len(baseline.names):
-        return found
-    samples = _matched(baseline, record, left_out)[0]
-    modes = baseline.modes.found_in(Record(samples, baseline.rate, baseline.names, source=record.source))
-    return replace(found, modes=modes, frequencies=baseline.modes.by_track(modes))
 
 
 def _by_blocks(
     baseline: Baseline,
     recording: Recording,
     spans: list[tuple[int, int]],
-    unasked: set[int],
+    unasked: frozenset[int],
     conditions: Conditions | None,
+    modes: bool,
 ) -> Assessment:
-    """Half the false-alarm rate goes to the blocks, and half to their sum."""
+    """Half the false-alarm rate goes to the blocks, and half to their sum. The modes are those of the last block."""
     stated = conditions is not None and bool(baseline.condition_names)
     # One temperature for a whole day says little of its hours. It holds only for their sum.
-    each = (baseline.unconditioned if stated else baseline).sharing_false_alarms(2 * len(spans))
+    each, own = (baseline.unconditioned, None) if stated else (baseline, conditions)
 
-    def judge(span: tuple[int, int]) -> tuple[timeline.JudgedBlock, Features | None, dict[int, str]]:
+    def judge(span: tuple[int, int]) -> tuple[timeline.JudgedBlock, Examination]:
         record = recording.rows(*span)
-        found, decision = _judged(each, record, unasked, None if stated else conditions)
-        start, level = record.offset - recording.offset, decision.features.level if decision.features else None
-        part = timeline.JudgedBlock(found, start, start + record.duration + sum(record.pauses), record.start, level)
-        return part, None if found.score is None else decision.features, decision.faults
+        covering, seen = _examined(each, record, unasked, own, modes and span == spans[-1])
+        start = record.offset - recording.offset
+        end = start + record.duration + sum(record.pauses)
+        return timeline.JudgedBlock(decided(covering, seen, 2 * len(spans)), start, end, record.start), seen
 
     parts, pool, whole = [], BlockSum(len(spans)), None
-    for part, features, faults in threaded_map(judge, spans):
+    for part, seen in threaded_map(judge, spans):
         parts.append(part)
-        if features:
-            pool.add(features, faults)
-    if summed := pool.largest():
-        features, faults = summed
+        if part.found.score is not None:
+            pool.add(seen)
+    if (summed := pool.largest()) and (features := summed.features):
         if stated:
             features = replace(features, conditions=as_values(conditions or {}, baseline.condition_names))
         covering = baseline if len(features.conditions) else baseline.unconditioned
-        whole = Decision(covering.sharing_false_alarms(2), unasked).judge_sum(features, faults)
-    return timeline.combined(parts, whole, baseline)
+        whole = decided(covering, replace(summed, features=features), 2)
+    last = parts[-1].found
+    return replace(timeline.combined(parts, whole, baseline), modes=last.modes, frequencies=last.frequencies)
 
 
-def _judged(
-    baseline: Baseline, record: Record, unasked: set[int], conditions: Conditions | None
-) -> tuple[Assessment, Decision]:
+def _examined(
+    baseline: Baseline, record: Record, unasked: frozenset[int], conditions: Conditions | None, modes: bool
+) -> tuple[Baseline, Examination]:
+    """With the baseline that covers the record, given what is known of its conditions."""
     record = with_conditions_apart(record, absent(baseline.condition_names, baseline.names))
     samples, notes = _matched(baseline, record, unasked)
     if baseline.condition_names and conditions is None and not absent(baseline.condition_names, record.conditions):
@@ -132,17 +121,17 @@ def _judged(
         baseline = baseline.unconditioned
     elif conditions and not baseline.condition_names:
         notes.append("The baseline was learned without conditions, so the record's were not used.")
-    decision = Decision(baseline, unasked)
-    found = decision.judge(samples, as_values(conditions or {}, baseline.condition_names))
-    return replace(found, notes=tuple(notes)), decision
+    seen = examined(baseline, samples, as_values(conditions or {}, baseline.condition_names), unasked, modes)
+    return baseline, replace(seen, notes=(*notes, *seen.notes))
 
 
-def _matched(baseline: Baseline, record: Record, unasked: set[int]) -> tuple[Floats, list[str]]:
+def _matched(baseline: Baseline, record: Record, unasked: frozenset[int]) -> tuple[Floats, list[str]]:
     """The samples in the baseline's channel order, with NaN for the sensors not asked for; and notes."""
-    sensors = baseline.sensors(unasked)
+    sensors = baseline.layout.without(unasked).sensors
     fitted = matched(record, [baseline.names[sensor] for sensor in sensors], baseline.rate)
     samples, notes = fitted.samples, list(fitted.notes)
-    if foreign := absent(record.names, baseline.names):
+    notes += [f"{name} is not judged, as it was {why} in the baseline." for name, why in baseline.left_out.items()]
+    if foreign := absent(record.names, [*baseline.names, *baseline.left_out]):
         notes.append(f"Not in the baseline, and so not judged: {listing(foreign)}.")
     if not unasked:
         return samples, notes

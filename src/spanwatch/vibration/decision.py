@@ -1,152 +1,128 @@
-"""The decision: the checks that lead from one block of samples to a verdict, in their order."""
+"""The one decision: a table that leads from the evidence to a verdict, and to the sentence that explains it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from spanwatch.errors import listing
 from spanwatch.numerics.windows import Windows
-from spanwatch.record import Floats
-from spanwatch.vibration import verdict
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import unseen
-from spanwatch.vibration.confounders import too_weak, uniform_shift, with_usual_noise
-from spanwatch.vibration.detection.localisation import ranked
-from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features, extract
-from spanwatch.vibration.preprocessing.screening import Screening, screen
-from spanwatch.vibration.results import Assessment, Evidence, FuzzyIndices, SensorFault, Verdict
-from spanwatch.vibration.sensor_faults.isolation import GROSS, exchanged, odd_sensor, swapped_pair
+from spanwatch.vibration.detection.evidence import Evidence
+from spanwatch.vibration.examination import Examination
+from spanwatch.vibration.fuzzy.rules import clusters_merged
+from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features
+from spanwatch.vibration.results import Assessment, SensorFault, Verdict, sensitivity_in_words, whereabouts
 
-_HARMLESS = ("reversed", "swapped")  # Such a sensor is named, but still used.
+_MOST_WEATHER_FALL = 0.05  # of every frequency. Heat does less; ice can raise them by more.
+_EXCITATION = "The modes are as usual, so an unfamiliar excitation may be all that has changed the vibration"
+_FEWEST_TO_TELL = 3  # sensors. With fewer, a local loss looks like a common shift.
 
 
-class Decision:
-    """One record on its way to a verdict. Faults are added as they come to light."""
+def decided(baseline: Baseline, seen: Examination, sharing: int = 1) -> Assessment:
+    """The block is one of so many that are `sharing` the false-alarm rate."""
+    faults = tuple(SensorFault(baseline.names[sensor], fault) for sensor, fault in sorted(seen.faults.items()))
+    found = Assessment(
+        file="",
+        verdict="inconclusive",
+        reason="",
+        faulty_sensors=faults,
+        event=seen.event,
+        windows_used=seen.windows_used,
+        windows_dropped=seen.windows_dropped,
+        notes=seen.notes,
+    )
+    layout, features = baseline.layout.without(seen.without), seen.features
+    if seen.still or not layout.sensors:
+        check = "check the sensors, the logger and the excitation"
+        return replace(found, reason=f"No sensor shows the structure moving, without gaps or faults: {check}.")
+    if seen.event:
+        event = f"An event shook the structure {seen.event:.0f} times as hard as anything in the baseline"
+        return replace(found, reason=f"{event}, so the two cannot be compared. Assess a record from after it.")
+    if not features:
+        return replace(found, reason=_too_little(baseline, seen))
+    rules = baseline.fuzzy_rules(seen.without)
+    indices = rules.indices(features, sharing)
+    fuzzy, evidence = baseline.settings.method == "fuzzy", None
+    if not fuzzy or clusters_merged(indices):
+        evidence = baseline.detector(seen.without).weigh(features, seen.modal_change, sharing)
+    if fuzzy:  # Merged clusters say nothing. The default test only shows whether they have hidden a change.
+        hidden, evidence = evidence and evidence.changed, rules.weigh(indices, features, sharing)
+        evidence = replace(evidence, sensitivity=math.inf) if hidden else evidence
+    if not evidence:
+        return replace(found, reason=_too_little(baseline, seen))
+    if not np.isfinite([evidence.score, evidence.severity, *(place.score for place in evidence.places)]).all():
+        return replace(found, reason="The samples are too large or small to compute with: check their unit.")
+    verdict, reason = _table(baseline, seen, features, evidence, faults)
+    by_name = {place.between: place for place in evidence.places}
+    return replace(
+        found,
+        verdict=verdict,
+        reason=reason,
+        score=evidence.score,
+        threshold=evidence.threshold,
+        overall_score=evidence.overall,
+        severity=evidence.severity,
+        sensitivity=evidence.sensitivity if evidence.sensitivity < math.inf else None,
+        locations=evidence.places if verdict == "damaged" else (),
+        pairs=tuple(by_name[place] for place in layout.named_places if place in by_name),
+        modal_scores=evidence.modal_scores,
+        modes=seen.modes,
+        frequencies=baseline.modes.by_track(seen.modes),
+        spectrum=features.mean_spectrum(layout.sensors),
+        fuzzy=indices,
+    )
 
-    def __init__(self, baseline: Baseline, unasked: set[int]) -> None:
-        self._baseline, self._unasked = baseline, unasked
-        self._screening: Screening | None = None
-        self._length = 0
-        self.faults: dict[int, str] = {}
-        self.features: Features | None = None
 
-    def judge(self, samples: Floats, conditions: Floats) -> Assessment:
-        """The samples are in the baseline's order of channels."""
-        self._screen(samples, conditions)
-        self.faults = dict(self._screening.faults) if self._screening else {}
-        if not self.features or self._no_sensor or self._baseline.settings.method == "fuzzy":
-            return self._decide(None)
-        evidence = self._score_of(self.features)
-        # A swap goes first, since it makes working sensors look faulty in other ways.
-        gross = evidence and evidence.changed and evidence.changes.max() >= GROSS**2
-        if gross and (pair := swapped_pair(self._baseline, self._without, samples, conditions)):
-            self._screen(exchanged(samples, *pair), conditions)
-            self.faults |= dict.fromkeys(pair, "swapped")
-        found = self._baseline.sensor_checks.faults(self.features, len(samples), self._without)
-        self.faults |= found
-        return self._decide(None if found or gross else evidence)
+def _table(
+    baseline: Baseline, seen: Examination, features: Features, evidence: Evidence, faults: tuple[SensorFault, ...]
+) -> tuple[Verdict, str]:
+    """The first row that holds gives the verdict."""
+    healthy, shift = baseline.healthy, math.expm1(evidence.shift or 0)
+    covered = np.array([block.conditions for block in healthy.blocks])
+    unfamiliar = "; ".join(unseen(features.conditions, covered, healthy.records, baseline.condition_names))
+    unmeasured = not baseline.condition_names and len(baseline.names) - len(seen.without) >= _FEWEST_TO_TELL
+    like_weather = shift > 0 or (shift > -_MOST_WEATHER_FALL and (unmeasured or bool(unfamiliar)))
+    lost = seen.windows_dropped / max(1, seen.windows_used + seen.windows_dropped)
 
-    def judge_sum(self, features: Features, faults: dict[int, str]) -> Assessment:
-        """Of blocks whose sensors have been checked one by one."""
-        self.features, self.faults = features, faults
-        return self._decide(None)
+    figures = f"(score {evidence.score:.1f}, threshold {evidence.threshold:.1f})"
+    faulty = listing(f"{fault.name} ({fault.fault})" for fault in faults)
+    aside = f"; also check {faulty}." if faults else "."
+    where = whereabouts(place.between for place in evidence.places[:3] if place.distinct)
+    moved = f"Every frequency has {'risen' if shift > 0 else 'fallen'} by about {abs(shift):.1%}"
+    weather = "cold or ice" if shift > 0 else "heat, added weight or an even loss of stiffness"
+    seeing = sensitivity_in_words(evidence.sensitivity)
+    rows: list[tuple[object, Verdict, str]] = [
+        (evidence.contradicted, "inconclusive", f"{_EXCITATION}, {where} {figures}{aside}"),
+        (evidence.changed and not shift, "damaged", f"The structure's vibration has changed, {where} {figures}{aside}"),
+        (shift and not like_weather, "damaged", f"{moved}, with no one place standing out {figures}{aside}"),
+        (
+            unfamiliar,
+            "inconclusive",
+            f"The conditions are new: {unfamiliar} {figures}. Add such records to the baseline.",
+        ),
+        (shift, "inconclusive", f"{moved}, more than the baseline has seen, as with {weather} {figures}{aside}"),
+        (evidence.sensitivity == math.inf, "inconclusive", f"{seeing} {_blindness(baseline, features)}"),
+        (lost > 0.5, "inconclusive", f"{lost:.0%} of the record is missing, frozen or repeated: check the logger."),
+        (faults, "sensor_fault", f"Check {faulty}; the remaining sensors show no damage {figures}. {seeing}"),
+        (True, "healthy", f"The vibration is within what the baseline covers {figures}. {seeing}"),
+    ]
+    return next((verdict, reason) for holds, verdict, reason in rows if holds)
 
-    def _screen(self, samples: Floats, conditions: Floats) -> None:
-        settings, self._length = self._baseline.settings, len(samples)
-        self._screening = screen(samples, settings)
-        self.features = extract(self._screening, settings, self._baseline.layout, conditions) or self.features
 
-    def _decide(self, scored: Evidence | None) -> Assessment:
-        baseline, features = self._baseline, self.features
-        if self._no_sensor:
-            return self._result("inconclusive", verdict.NO_SENSOR)
-        if features is None:
-            return self._too_little()
-        if baseline.settings.method == "fuzzy":
-            rules = baseline.fuzzy_rules(self._without)
-            indices = rules.indices(features)
-            return self._conclude(features, rules.score(indices), indices=indices)
-        evidence = scored or self._score_of(features)
-        if evidence and evidence.changed and (amplitude := too_weak(baseline, self._without, features, evidence)):
-            found = self._conclude(features, evidence)
-            return replace(found, verdict="inconclusive", reason=verdict.too_weak(amplitude, evidence), locations=())
-        if evidence and evidence.changed and (odd := odd_sensor(baseline, self._without, features, evidence)):
-            self.faults |= odd
-            evidence = self._score_of(features)
-        if evidence is None:
-            return self._too_little()
-        if evidence.changed:
-            return self._conclude(features, evidence, uniform_shift(baseline, self._without, features, evidence))
-        if baseline.detector(self._without).is_blind(features):
-            return self._result("inconclusive", verdict.BLIND)
-        return self._conclude(features, evidence)
+def _blindness(baseline: Baseline, features: Features) -> str:
+    if baseline.sensitivity == math.inf or baseline.settings.method == "fuzzy":
+        return baseline.remedy
+    amplitude = math.sqrt(features.level / baseline.level)
+    return f"The record is too short or noisy: the structure moves {amplitude:.2g} times as much as in the baseline."
 
-    def _score_of(self, features: Features) -> Evidence | None:
-        detector = self._baseline.detector(self._without)
-        evidence = detector.score(features)
-        if evidence and evidence.changed and (noisier := with_usual_noise(self._baseline, self._without, features)):
-            fair = detector.score(noisier)
-            if fair and fair.score <= fair.threshold:  # Not `not changed`, which a score of NaN would pass.
-                return fair
-        return evidence
 
-    def _conclude(
-        self, features: Features, evidence: Evidence, shift: float | None = None, indices: FuzzyIndices | None = None
-    ) -> Assessment:
-        if not np.isfinite([evidence.score, evidence.severity, *evidence.pair_scores]).all():
-            return self._result("inconclusive", verdict.NOT_FINITE)
-        baseline, healthy = self._baseline, self._baseline.healthy
-        seen = np.array([block.conditions for block in healthy.blocks])
-        evidence = replace(evidence, localised=evidence.localised and shift is None)  # An even change has no place.
-        places = ranked(baseline.layout.without(self._without), evidence)
-        found, reason = verdict.conclude(
-            evidence,
-            places,
-            self._named_faults,
-            unseen(features.conditions, seen, healthy.records, baseline.condition_names),
-            shift,
-            weather_possible=not baseline.condition_names and len(places) >= 2,
-        )
-        spectrum = features.mean_spectrum(baseline.sensors(self._without))
-        in_layout = {pair: index for index, pair in enumerate(baseline.layout.without(self._without).named_pairs)}
-        return replace(
-            self._result(found, reason),
-            pairs=tuple(sorted(places, key=lambda place: in_layout[place.between])),
-            overall_score=evidence.overall,
-            spectrum=spectrum,
-            score=evidence.score,
-            threshold=evidence.threshold,
-            severity=evidence.severity,
-            locations=places if found == "damaged" else (),
-            fuzzy=indices or baseline.fuzzy_rules(self._without).indices(features),
-        )
-
-    def _too_little(self) -> Assessment:
-        settings = self._baseline.settings
-        segments = 1 if settings.method == "fuzzy" else self._baseline.detector(self._without).fewest_segments
-        needed = max(settings.windows.span(FEWEST_WINDOWS), Windows(settings.segment).span(segments))
-        gaps = bool(self._screening and self._screening.dropped)
-        return self._result("inconclusive", verdict.too_little(self._length, needed, settings.rate, gaps))
-
-    def _result(self, found: Verdict, reason: str) -> Assessment:
-        used, dropped = (len(self._screening.kept), self._screening.dropped) if self._screening else (0, 0)
-        return Assessment(
-            file="",
-            verdict=found,
-            reason=reason,
-            faulty_sensors=self._named_faults,
-            windows_used=used,
-            windows_dropped=dropped,
-        )
-
-    @property
-    def _no_sensor(self) -> bool:
-        return len(self._without) == len(self._baseline.names)
-
-    @property
-    def _without(self) -> frozenset[int]:
-        return frozenset(self._unasked.union(sensor for sensor, fault in self.faults.items() if fault not in _HARMLESS))
-
-    @property
-    def _named_faults(self) -> tuple[SensorFault, ...]:
-        names = self._baseline.names
-        return tuple(SensorFault(names[s], fault) for s, fault in sorted(self.faults.items()) if s not in self._unasked)
+def _too_little(baseline: Baseline, seen: Examination) -> str:
+    settings = baseline.settings
+    segments = 1 if settings.method == "fuzzy" else baseline.detector(seen.without).fewest_segments
+    needed = max(settings.windows.span(FEWEST_WINDOWS), Windows(settings.segment).span(segments))
+    cause = "has too many gaps" if seen.windows_dropped else "is quiet for too much of its length"
+    cause = "is too short" if seen.length < needed else cause
+    need = f"{needed} unbroken samples ({needed / settings.rate:.3g} s) in which the structure is excited"
+    return f"The record {cause}: a verdict needs {need}, and it has {seen.length} in all."

@@ -7,13 +7,12 @@ from itertools import repeat
 import numpy as np
 
 from spanwatch.errors import concerning
-from spanwatch.numerics.clipping import clipped_shares
 from spanwatch.numerics.threads import threaded_map
+from spanwatch.numerics.validity.clipping import clipped_channels
 from spanwatch.record import Floats, Record
 from spanwatch.recording import Recording, Stored, opened, piece_rows
 from spanwatch.tabular import Columns, Tabular, fields_of
 
-_STEP = 256  # samples, about as in `assess`
 _TILE = 512
 _MOST_NOTES = 20
 _LEVELS = 50  # A signal with fewer is a switch or a coarse count, which sits at its ends by nature.
@@ -158,7 +157,4 @@ def _fault(values: Floats, ordered: Floats) -> str | None:
     """`ordered` holds the finite values, sorted."""
     if (levels := 1 + np.count_nonzero(ordered[1:] != ordered[:-1])) < _LEVELS:
         return "dead" if levels == 1 else None
-    step = min(_STEP, len(values) // 8)
-    steps = values[: len(values) // step * step].reshape(1, -1, step)
-    with np.errstate(over="ignore", invalid="ignore"):
-        return "clipped" if clipped_shares(steps, steps.max(axis=2), steps.min(axis=2))[0] else None
+    return "clipped" if clipped_channels(values[:, None])[0] else None

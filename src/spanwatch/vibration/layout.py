@@ -1,7 +1,7 @@
 """Which sensors are neighbours on the structure."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, combinations, pairwise, product
 from typing import Any, Self
@@ -23,6 +23,8 @@ class Layout:
 
     names: tuple[str, ...]
     pairs: tuple[tuple[int, int], ...]
+    links: tuple[tuple[int, int], ...] = ()  # between its separate parts, to compare their signs and clocks
+    left_out: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, names: Sequence[str], pairs: Iterable[Sequence[str]] | None = None) -> Self:
@@ -48,6 +50,20 @@ class Layout:
         return tuple((self.names[first], self.names[second]) for first, second in self.pairs)
 
     @cached_property
+    def sensors(self) -> list[int]:
+        return [sensor for sensor in range(len(self.names)) if sensor not in self.left_out]
+
+    @cached_property
+    def places(self) -> tuple[tuple[int, int], ...]:
+        """Where damage can be put: between each pair, and at each of several sensors that has no neighbour."""
+        alone = [sensor for sensor in self.sensors if not self.neighbours[sensor] and len(self.sensors) > 1]
+        return (*self.pairs, *zip(alone, alone, strict=True))
+
+    @cached_property
+    def named_places(self) -> tuple[tuple[str, str], ...]:
+        return tuple((self.names[first], self.names[second]) for first, second in self.places)
+
+    @cached_property
     def neighbours(self) -> tuple[tuple[int, ...], ...]:
         found: list[list[int]] = [[] for _ in self.names]
         for first, second in self.pairs:
@@ -61,7 +77,7 @@ class Layout:
 
         They are all that the neighbour test needs, whichever sensors are later left out.
         """
-        wanted: set[tuple[int, int]] = set()
+        wanted = set(self.links)
         for sensor, neighbours in enumerate(self.neighbours):
             nearby = {sensor, *neighbours}.union(*(self.neighbours[other] for other in neighbours))
             wanted.update(combinations(sorted(nearby), 2))
@@ -89,7 +105,7 @@ class Layout:
                 needed = (combinations({a, b, *layout.neighbours[end]}, 2) for end in (a, b))
                 if a not in (b, *layout.neighbours[b]) and all(pair in self.rows for pair in chain(*needed)):
                     layout = self._with([*layout.pairs, (min(a, b), max(a, b))])
-        return layout
+        return replace(layout, left_out=frozenset(sensors))
 
     def _with(self, pairs: Iterable[tuple[int, int]]) -> Self:
         return type(self)(self.names, tuple(sorted(pairs, key=min)))

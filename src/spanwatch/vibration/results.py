@@ -1,5 +1,7 @@
 """What an assessment finds."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -13,28 +15,19 @@ from spanwatch.tabular import Columns, Tabular
 Verdict = Literal["healthy", "damaged", "sensor_fault", "inconclusive"]
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """What either method makes of one record."""
-
+@dataclass(frozen=True)
+class Location:
+    between: tuple[str, str]  # One sensor twice stands for a place at it, or beyond the last of a chain.
     score: float
-    threshold: float
-    pair_scores: Floats  # in the order of the layout's pairs
-    severity: float
-    overall: float  # the score of the test that needs no pairs
-    localised: bool  # whether some pair stands out
-    changes: Floats  # per sensor, beyond what is expected
-
-    @property
-    def changed(self) -> bool:
-        return self.score > self.threshold
+    distinct: bool  # a place of its own, and not the shoulder of another
 
 
 @dataclass(frozen=True)
-class Location:
+class ModalScore:
     between: tuple[str, str]
+    deformation: Literal["bending", "shear"]
     score: float
-    distinct: bool  # a place of its own, and not the shoulder of another
+    drift: float  # how far from zero it may stay for many records with no damage, as the baseline shows
 
 
 @dataclass(frozen=True)
@@ -90,10 +83,17 @@ class Assessment(Tabular):
         In standard deviations of the undamaged records. They are None if there was too little data.
     severity : float or None
         An index with no unit that grows with damage. It is not a share of stiffness.
+    sensitivity : float or None
+        The share of the stiffness around a typical sensor whose loss would just have reached the threshold in this
+        record. It is 1 if only a loss over much of the structure would have.
     locations : tuple of Location
-        If damaged, the pairs of sensors, likeliest first. Each has `between`, `score` and `distinct`.
+        If damaged, the pairs of sensors, likeliest first. Each has `between`, `score` and `distinct`. A pair that
+        names one sensor twice is a place at that sensor, or beyond it if it is the last of a chain.
     pairs : tuple of Location
-        Every pair in the layout's order, whatever the verdict.
+        Every pair in the layout's order, and then every sensor with no neighbour, whatever the verdict.
+    modal_scores : tuple of ModalScore
+        Where the modes enter the verdict, their `score` for a loss in each `deformation` `between` two sensors.
+        Undamaged, it is about standard normal, but may stay off by `drift`.
     overall_score : float or None
         The score of the test of overall change.
     frequencies : tuple of float or None
@@ -102,6 +102,8 @@ class Assessment(Tabular):
         Those that it shows, with their damping and shapes. Their `tracks` count the baseline's modes from 1.
     faulty_sensors : tuple of SensorFault
         Each has a `name` and a kind of `fault`.
+    event : float or None
+        If the shaking was far beyond the baseline's, as in an earthquake, how many times as strong it was.
     windows_used, windows_dropped : int
         How many AR windows could be used, and how many had a gap.
     notes : tuple of str
@@ -119,12 +121,15 @@ class Assessment(Tabular):
     score: float | None = None
     threshold: float | None = None
     severity: float | None = None
+    sensitivity: float | None = None
     locations: tuple[Location, ...] = ()
     pairs: tuple[Location, ...] = ()
+    modal_scores: tuple[ModalScore, ...] = ()
     overall_score: float | None = None
     frequencies: tuple[float | None, ...] = ()
     modes: IdentifiedModes | None = field(default=None, compare=False)
     faulty_sensors: tuple[SensorFault, ...] = ()
+    event: float | None = None
     reason: str
     windows_used: int
     windows_dropped: int
@@ -143,7 +148,7 @@ class Assessment(Tabular):
             Only values that JSON can hold.
         """
         line = {key: value for key, value in vars(self).items() if key != "spectrum"}
-        for key in ("locations", "pairs", "faulty_sensors"):
+        for key in ("locations", "pairs", "modal_scores", "faulty_sensors"):
             line[key] = tuple(dict(vars(entry)) for entry in line[key])
         line["modes"] = self.modes.to_dict()["modes"] if self.modes else []
         line["stretches"] = [vars(each) | {"time": each.time and each.time.isoformat()} for each in self.stretches]
@@ -164,3 +169,21 @@ class Assessment(Tabular):
             "score": np.array([pair.score for pair in self.pairs], dtype=float),
             "distinct": np.array([pair.between in places for pair in self.pairs], dtype=bool),
         }
+
+
+def place_name(between: Sequence[str]) -> str:
+    return " and ".join(dict.fromkeys(between))
+
+
+def whereabouts(places: Iterable[Sequence[str]]) -> str:
+    """As in "most between N1 and N2, and at or beyond S1"."""
+    phrases = [("between " if len(set(place)) > 1 else "at or beyond ") + place_name(place) for place in places]
+    return "most " + ", and ".join(phrases) if phrases else "overall, with no one place standing out"
+
+
+def sensitivity_in_words(sensitivity: float) -> str:
+    if sensitivity == math.inf:
+        return "Even a gross loss of stiffness could pass this threshold unseen."
+    if sensitivity >= 1:
+        return "Only a loss of stiffness over much of the structure would show."
+    return f"A loss of about {float(f'{100 * sensitivity:.2g}'):g}% of the stiffness around a sensor would show."

@@ -54,7 +54,11 @@ class Settings:
     @property
     def band_lines(self) -> list[int]:
         """How many spectral lines lie in each band."""
-        return [1 + max(round(band * (self.segment // 2)), SHORTEST_WINDOW // 2) for band in self.bands]
+        return [lines_in(band, self.segment) for band in self.bands]
+
+
+def lines_in(band: float, segment: int) -> int:
+    return 1 + max(round(band * (segment // 2)), SHORTEST_WINDOW // 2)
 
 
 def check_window(window: int) -> None:

@@ -17,7 +17,8 @@ from spanwatch.vibration.settings import Settings
 
 FORMAT_VERSION = 2
 _CACHE, _MODES = "memo/", "modes/"
-_PER_CHANNEL = ("residual_variance", "clipped", "spikes", "unsteadiness")
+_SINCE_FORMAT_2 = ("peaks", "crests", "delays")
+_PER_CHANNEL = ("residual_variance", "clipped", "spikes", "unsteadiness", *_SINCE_FORMAT_2)
 _PER_BLOCK = ("segments", "spectra", "conditions", *_PER_CHANNEL)
 
 
@@ -36,6 +37,8 @@ def save_baseline(baseline: Baseline, path: PathLike) -> None:
         "settings": asdict(baseline.settings),
         "channels": baseline.names,
         "pairs": baseline.layout.named_pairs,
+        "links": baseline.layout.links,
+        "left_out": baseline.left_out,
         "conditions": baseline.condition_names,
         "notes": baseline.notes,
         "sensors": baseline.geometry and baseline.geometry.to_dict(),
@@ -69,6 +72,10 @@ def load_baseline(path: PathLike) -> Baseline:
     with opened_archive(path, "baseline", FORMAT_VERSION, "spanwatch baseline") as (header, arrays):
         settings, layout = Settings(**header["settings"]), Layout.of(header["channels"], header["pairs"])
         count, channels = len(arrays["origins"]), len(layout.names)
+        if header["format_version"] == 1:
+            header |= {"links": [], "left_out": {}}
+            arrays |= dict.fromkeys(_SINCE_FORMAT_2, np.zeros((count, channels)))
+        layout = replace(layout, links=tuple((int(first), int(second)) for first, second in header["links"]))
         shapes = {
             "spectra": (count, len(layout.measured_pairs), settings.segment // 2 + 1),
             "coefficients": (channels, arrays["windows"].sum(), settings.order),
@@ -88,7 +95,7 @@ def load_baseline(path: PathLike) -> Baseline:
             Features(coefficients=own, **{name: arrays[name][index] for name in _PER_BLOCK})
             for index, own in enumerate(coefficients)
         )
-        healthy = TrainingSet(blocks, tuple(arrays["origins"].tolist()))
+        healthy = TrainingSet(blocks, tuple(arrays["origins"].tolist()), layout.measured_pairs)
         cache = {name.removeprefix(_CACHE): values for name, values in arrays.items() if name.startswith(_CACHE)}
         cache = cache if header.get("memo_version") == CACHE_VERSION else {}
         baseline = Baseline(
@@ -97,14 +104,14 @@ def load_baseline(path: PathLike) -> Baseline:
         if header["format_version"] == 1:
             return _upgraded(baseline)
         modes = BaselineModes(*(arrays[_MODES + each.name] for each in fields(BaselineModes)))
-        if not modes.shapes.shape == (*modes.frequencies.shape, channels) == (*modes.damping.shape, channels):
+        if not modes.fits(channels, len(baseline.condition_names)):
             raise ValueError("the modes do not fit the header")
         geometry = header["sensors"] and Sensors.from_dict(header["sensors"]).select(layout.names)
-        return replace(baseline, modes=modes, geometry=geometry)
+        return replace(baseline, modes=modes, geometry=geometry, left_out=dict(header["left_out"]))
 
 
 def _upgraded(baseline: Baseline) -> Baseline:
     channels = len(baseline.names)
     if baseline.settings.method == "fuzzy":
-        return replace(baseline, modes=BaselineModes.of([], channels))
+        return replace(baseline, modes=BaselineModes.of([], [], channels))
     return replace(baseline, modes=BaselineModes.of_spectrum(baseline.spectrum, baseline.rate, channels))

@@ -22,7 +22,8 @@ _FIRST_GAP = 600.0
 _SOURCE = "file, signature, size, digest, content, head, length, failures"
 _LINE = "SELECT time, baseline, line, state, file FROM records"
 _GLANCE = (
-    "SELECT time, baseline, json_replace(json_remove(line, '$.fuzzy', '$.locations', '$.notes'), '$.modes', NULL), "
+    "SELECT time, baseline, json_replace(json_remove(line, '$.fuzzy', '$.locations', '$.notes', '$.modal_scores'), "
+    "'$.modes', NULL), "
     "state FROM records"
 )
 

@@ -1,7 +1,8 @@
 """What is known of how an undamaged structure vibrates."""
 
+import math
 import threading
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
@@ -10,7 +11,7 @@ import numpy as np
 
 from spanwatch.errors import listing
 from spanwatch.modal.sensors import Sensors
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Mask
 from spanwatch.tabular import Columns, Tabular
 from spanwatch.vibration.baseline.cache import Cache
 from spanwatch.vibration.baseline.modes import BaselineModes
@@ -18,11 +19,16 @@ from spanwatch.vibration.baseline.training_set import TrainingSet
 from spanwatch.vibration.detection.detector import Detector
 from spanwatch.vibration.fuzzy.rules import FuzzyRules
 from spanwatch.vibration.layout import Layout
+from spanwatch.vibration.nuisance.tones import Tones
 from spanwatch.vibration.sensor_faults.checks import SensorChecks
-from spanwatch.vibration.settings import LEAST_FALSE_ALARM_RATE, Settings
+from spanwatch.vibration.sensor_faults.clocks import Clocks
+from spanwatch.vibration.sensor_faults.wiring import Wiring
+from spanwatch.vibration.settings import Settings
 
 Built = TypeVar("Built")
 _EVERY_SENSOR = "all"
+_NEARLY_BLIND = 0.75  # of the stiffness around a sensor
+_AMPLE_RECORDS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,9 +53,14 @@ class Baseline(Tabular):
         The measured conditions that it allows for.
     modes : BaselineModes
         Its tracked modes: the `usual_frequencies` in Hz, of shape (tracks,), and the `usual_shapes`, of shape
-        (tracks, channels). `frequencies`, `damping` and `shapes` have a row for each of up to 32 records.
+        (tracks, channels). `frequencies`, `damping` and `shapes` have a row for each record.
     geometry : Sensors or None
         The sensors' places and directions.
+    left_out : dict
+        The channels that are not used, as broken sensors are, each with the reason.
+    sensitivity : float
+        The share of the stiffness around a typical sensor whose loss would just show in a record like its own. It
+        is infinite if even a gross loss everywhere would not.
     notes : tuple of str
         What was left out, and what its user should check.
     """
@@ -60,8 +71,9 @@ class Baseline(Tabular):
     condition_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     cache: Cache = field(default_factory=lambda: Cache({}), repr=False)  # It holds for these blocks alone.
-    modes: BaselineModes = field(default_factory=lambda: BaselineModes.of([], 0))
+    modes: BaselineModes = field(default_factory=lambda: BaselineModes.of([], [], 1))
     geometry: Sensors | None = None
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -71,11 +83,32 @@ class Baseline(Tabular):
     def rate(self) -> float:
         return self.settings.rate
 
-    def sensors(self, without: Collection[int]) -> list[int]:
-        return [sensor for sensor in range(len(self.names)) if sensor not in without]
+    @cached_property
+    def sensitivity(self) -> float:
+        if self.settings.method == "fuzzy":
+            return self.fuzzy_rules().sensitivity()
+        return float(np.median(self.detector().sensitivities()))
+
+    @property
+    def is_nearly_blind(self) -> bool:
+        """The paper's rules only ever see a widespread loss, so they count as blind only if they miss a gross one."""
+        return self.sensitivity > (1 if self.settings.method == "fuzzy" else _NEARLY_BLIND)
+
+    @property
+    def remedy(self) -> str:
+        """For a baseline that is nearly blind."""
+        if self.settings.method == "fuzzy":
+            return "The paper's clusters merge at high orders. Use the default `method=`, or a lower `order=`."
+        if not len(self.modes.usual_frequencies):
+            return "No mode shows in most of the baseline's records. Check the sensors, or excite the structure more."
+        if self.healthy.records < _AMPLE_RECORDS:
+            return f"The baseline has too few records. Give {_AMPLE_RECORDS} or more, each of several minutes."
+        if self.condition_names:
+            return "The baseline's records differ too much. Give longer ones, all of one state of the structure."
+        return "The baseline's records differ too much. Give longer ones, and their temperatures as `conditions=`."
 
     def detector(self, without: frozenset[int] = frozenset()) -> Detector:
-        shared = self.healthy, self.settings, self.layout.rows
+        shared = self.healthy, self.modes, self.settings, self.layout.rows
         return self._once(("detector", without), lambda: Detector(*shared, *self._remaining(without)))
 
     def fuzzy_rules(self, without: frozenset[int] = frozenset()) -> FuzzyRules:
@@ -85,20 +118,15 @@ class Baseline(Tabular):
 
     def worked_out(self) -> dict[str, Any]:
         """All that the first verdict on a usual record would have to work out, for saving."""
-        self.fuzzy_rules().held_out_scores  # noqa: B018
-        if self.settings.method != "fuzzy":
-            self.detector()
+        self.fuzzy_rules().held_out_alarms()
+        self.sensitivity, self.detector(), self.clocks
         return {key: values for key, values in self.cache.arrays.items() if key.startswith(_EVERY_SENSOR)}
 
-    def sharing_false_alarms(self, tests: int) -> "Baseline":
-        """The baseline for one of so many tests that share the false-alarm rate."""
-        settings = replace(
-            self.settings, false_alarm_rate=max(LEAST_FALSE_ALARM_RATE, self.settings.false_alarm_rate / tests)
-        )
-        return self._once(("sharing", tests), lambda: replace(self, settings=settings))
-
-    def with_blocks(self, healthy: TrainingSet) -> Self:
-        return replace(self, healthy=healthy, cache=Cache({}))
+    def where(self, blocks: Mask) -> Self:
+        """Of only these blocks, and the modes of the records that keep all of theirs."""
+        origins = np.array(self.healthy.origins)
+        modes = self.modes.where(~np.isin(self.modes.origins, origins[~blocks]) | (not self.modes.can_be_tested))
+        return replace(self, healthy=self.healthy.where(blocks), modes=modes, cache=Cache({}))
 
     @cached_property
     def spectrum(self) -> Floats:
@@ -114,7 +142,20 @@ class Baseline(Tabular):
 
     @cached_property
     def sensor_checks(self) -> SensorChecks:
-        return SensorChecks(self.healthy, self.layout, self.settings.band_lines[0])
+        return SensorChecks(self.healthy, self.layout)
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.healthy, self.layout, self.settings.band_lines[0], self.cache.within(_EVERY_SENSOR))
+
+    @cached_property
+    def clocks(self) -> Clocks:
+        return Clocks(self.healthy, self.layout, self.wiring, self.cache.within(_EVERY_SENSOR))
+
+    @cached_property
+    def tones(self) -> Tones:
+        resonances = self.modes.usual_frequencies * self.settings.segment / self.rate
+        return Tones([record for _, record in self.healthy.whole_records()], self.layout, resonances)
 
     @cached_property
     def unconditioned(self) -> Self:
@@ -122,7 +163,9 @@ class Baseline(Tabular):
         if not self.condition_names:
             return self
         blocks = tuple(replace(block, conditions=np.empty(0)) for block in self.healthy.blocks)
-        return replace(self.with_blocks(replace(self.healthy, blocks=blocks)), condition_names=())
+        modes = replace(self.modes, conditions=self.modes.conditions[:, :0])
+        healthy = replace(self.healthy, blocks=blocks)
+        return replace(self, healthy=healthy, modes=modes, condition_names=(), cache=Cache({}))
 
     def with_seed(self, seed: int) -> Self:
         unseeded = {key: values for key, values in self.cache.arrays.items() if "ratios" not in key}
@@ -134,7 +177,8 @@ class Baseline(Tabular):
         Returns
         -------
         dict
-            Its size, settings, threshold and notes, and its natural frequencies in Hz.
+            Its size, settings, threshold, sensitivity and notes, and its natural frequencies in Hz. `modal_share` is
+            the share of the false-alarm rate that goes to the test of the modes.
         """
         judge = self.fuzzy_rules() if self.settings.method == "fuzzy" else self.detector()
         return {
@@ -145,9 +189,13 @@ class Baseline(Tabular):
             **asdict(self.settings),
             "frequencies": tuple(self.modes.usual_frequencies.tolist()),
             "conditions": self.condition_names,
-            "threshold": judge.threshold,
+            "threshold": judge.threshold(),
             "held_out": len(self.healthy.blocks),
-            "held_out_alarms": int(np.sum(judge.held_out_scores > judge.threshold)),
+            "held_out_alarms": judge.held_out_alarms(),
+            "modal_share": judge.modal_share if isinstance(judge, Detector) else 0.0,
+            "sensitivity": self.sensitivity if self.sensitivity < math.inf else None,
+            "nearly_blind": self.is_nearly_blind,
+            "left_out": self.left_out,
             "notes": self.notes,
         }
 
@@ -155,9 +203,9 @@ class Baseline(Tabular):
         """For sending to a cluster: its fields, without what was built from them."""
         return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
-    def _remaining(self, without: frozenset[int]) -> tuple[Layout, list[int], Cache]:
+    def _remaining(self, without: frozenset[int]) -> tuple[Layout, Cache]:
         cache = self.cache.within(sorted(without) if without else _EVERY_SENSOR)
-        return self.layout.without(without), self.sensors(without), cache
+        return self.layout.without(without), cache
 
     def _once(self, key: Hashable, build: Callable[[], Built]) -> Built:
         """Threads that ask at once wait for one of them to build it."""

@@ -1,18 +1,17 @@
 """Reduce one healthy record to the features of its blocks."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 
 from spanwatch.errors import concerning, listing
-from spanwatch.modal.results import IdentifiedModes
 from spanwatch.numerics.threads import threaded_map
-from spanwatch.numerics.windows import Windows, evenly
-from spanwatch.record import Floats, Record, absent, positions
+from spanwatch.numerics.windows import Windows
+from spanwatch.record import Floats, Record, absent, positions, same_rate
 from spanwatch.recording import Stored, opened, piece_rows
-from spanwatch.vibration.baseline.modes import MOST_IDENTIFIED, modes_of
+from spanwatch.vibration.baseline.modes import RecordModes, modes_of
 from spanwatch.vibration.conditions import with_conditions_apart
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features, extract
@@ -21,6 +20,7 @@ from spanwatch.vibration.preprocessing.screening import screen
 from spanwatch.vibration.settings import Settings
 
 _APART = 600  # seconds. Pieces of a long record this far apart count as different records.
+_LONG_BLOCK = 40  # segments, which show the modes about as well as any more
 _GOLDEN = 0.618034  # Stepping by it spreads the pieces of daily files over the hours.
 
 
@@ -33,7 +33,7 @@ class PieceFeatures:
     blocks: list[Features]
     losses: list[str]  # a sentence on each
     notes: Sequence[str]  # from reading it
-    modes: IdentifiedModes | None = None
+    modes: Sequence[RecordModes] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +43,15 @@ class BlockExtractor:
     block_length: float
     most_pieces: int
     slow_conditions: Sequence[str]
-    with_modes: Collection[int]  # the records whose modes are identified
 
     def __call__(self, task: tuple[int, Record | Stored, Floats]) -> list[PieceFeatures]:
         """A record's number, the record, and its conditions as far as they were stated."""
         number, source, stated = task
         recording = opened(source)
         spans = piece_rows(recording, self.most_pieces, (0.5 + number * _GOLDEN) % 1)
-        share = MOST_IDENTIFIED // len(self.with_modes) if number in self.with_modes else 0
-        identified = [spans[index] for index in evenly(len(spans), share)]
+        if recording.rate < self.settings.rate and not same_rate(recording.rate, self.settings.rate):
+            loss = f"{recording.source}: it was left out, being sampled at only {recording.rate:g} Hz."
+            return [PieceFeatures(recording.source, 0, [], [loss], ())]
 
         def piece(span: tuple[int, int]) -> PieceFeatures:
             record = with_conditions_apart(recording.rows(*span), self.slow_conditions)
@@ -61,8 +61,9 @@ class BlockExtractor:
                 return PieceFeatures(recording.source, period, [], [loss], record.notes)
             conditions = self._slow_means(record) if self.slow_conditions else stated
             fitted = matched(record, self.layout.names, self.settings.rate)
-            modes = modes_of(fitted) if span in identified else None
-            return PieceFeatures(recording.source, period, *self._blocks(fitted, conditions), record.notes, modes)
+            blocks, losses = self._blocks(fitted, conditions)
+            modes = [] if self.settings.method == "fuzzy" or not blocks else _modes(fitted, blocks)
+            return PieceFeatures(recording.source, period, [each for _, each in blocks], losses, fitted.notes, modes)
 
         with concerning(recording.source):
             return list(threaded_map(piece, spans))
@@ -72,7 +73,8 @@ class BlockExtractor:
             means = record.conditions
             return np.array(list(means.values()))[positions(self.slow_conditions, list(means))]
 
-    def _blocks(self, record: Record, conditions: Floats) -> tuple[list[Features], list[str]]:
+    def _blocks(self, record: Record, conditions: Floats) -> tuple[list[tuple[Floats, Features]], list[str]]:
+        """The usable blocks, each with its samples; and what was lost."""
         settings, layout, most = self.settings, self.layout, ceil(record.length / self.block_length - 1e-9)
         found, dropped, losses = [], 0, {}
         for samples in _cut(record.samples, most, settings):
@@ -81,13 +83,21 @@ class BlockExtractor:
             if screening and screening.faults:
                 faulty = listing(record.names[channel] for channel in screening.faults)
                 losses[f"{record.source}: a block was left out, where {faulty} is constant or missing."] = True
-            elif features := extract(screening, settings, layout, conditions):
-                found.append(features)
+            elif screening and (features := extract(screening, settings, layout, conditions)):
+                found.append((screening.samples, features))
         if dropped:
             losses[f"{record.source}: {dropped} windows with a gap or no movement were dropped."] = True
         if not found:
             losses[f"{record.source}: {record.duration:.0f} s were left out, being too short or broken."] = True
         return found, list(losses)
+
+
+def _modes(record: Record, blocks: list[tuple[Floats, Features]]) -> list[RecordModes]:
+    """Of each block if they are long, and else of the whole record."""
+    if len(blocks) > 1 and min(features.segments for _, features in blocks) < _LONG_BLOCK:
+        blocks = [(record.samples, max((features for _, features in blocks), key=lambda features: features.level))]
+    found = ((modes_of(replace(record, samples=samples)), features) for samples, features in blocks)
+    return [RecordModes(modes, features.amplitudes, features.conditions) for modes, features in found if modes]
 
 
 def _cut(samples: Floats, most: int, settings: Settings) -> list[Floats]:

@@ -14,12 +14,14 @@ from spanwatch.recording import Stored
 from spanwatch.tabular import is_frame
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.baseline.blocks import BlockExtractor, PieceFeatures, shortest_block
-from spanwatch.vibration.baseline.modes import MOST_IDENTIFIED, BaselineModes
+from spanwatch.vibration.baseline.cache import Cache
+from spanwatch.vibration.baseline.channels import Affinities, spiking
+from spanwatch.vibration.baseline.modes import BaselineModes
 from spanwatch.vibration.baseline.outlier_check import without_outliers
 from spanwatch.vibration.baseline.preview import Preview
-from spanwatch.vibration.baseline.training_set import FEWEST_BLOCKS, TrainingSet
+from spanwatch.vibration.baseline.training_set import ENOUGH_RECORDS, FEWEST_BLOCKS, TrainingSet
 from spanwatch.vibration.conditions import Conditions, as_values, for_each
-from spanwatch.vibration.layout import pairs_in
+from spanwatch.vibration.layout import Layout, pairs_in
 from spanwatch.vibration.preprocessing.features import Features
 from spanwatch.vibration.preprocessing.frequency_bands import choose_bands
 from spanwatch.vibration.preprocessing.window_selection import (
@@ -30,7 +32,8 @@ from spanwatch.vibration.preprocessing.window_selection import (
     fpe_curve,
     longest_segment,
 )
-from spanwatch.vibration.settings import Method, Settings, check_window
+from spanwatch.vibration.results import sensitivity_in_words
+from spanwatch.vibration.settings import Method, Settings, check_window, lines_in
 
 MOST_RECORDS = 200
 _FEW_CHANNELS = 24  # With more, half as many records are kept, or the baseline would fill hundreds of megabytes.
@@ -59,19 +62,21 @@ def learn_baseline(
     Parameters
     ----------
     records : Record, RecordFile, or iterable of them
-        Records of the undamaged structure, in order of time, with the same channels.
+        Records of the undamaged structure, in order of time, with the same channels. They are decimated to the
+        lowest of their rates.
     pairs : iterable of (str, str) or data frame, optional
         The neighbouring sensors. A frame has two columns, or the columns `from` and `to`. By default they follow
-        from `sensors`, or else adjacent channels are neighbours.
+        from `sensors`, or else each channel is paired with the nearest columns that move with it.
     sensors : Sensors or data frame, optional
         The sensors' places and directions, as for `read_sensors`. Reports then draw them to scale.
     conditions : sequence of mappings, data frame or ConditionsTable, optional
         Each record's measured conditions, such as temperature, in any unit. A frame has a column for each
         condition. Its rows are matched by a `file` column, or else are in the order of the records.
     slow_conditions : sequence of str, optional
-        The slow channels that hold the conditions, in place of `conditions`.
+        The slow channels that hold the conditions, in place of `conditions`. By default they are those that are
+        named as weather, and channels that vary only from record to record.
     method : {"neighbours", "fuzzy"}, optional
-        ARX models of each sensor on its neighbours, or the paper's fuzzy c-means on AR coefficients.
+        The modes and ARX models of each sensor on its neighbours, or the paper's fuzzy c-means on AR coefficients.
     false_alarm_rate : float, optional
         The probability that an undamaged record is called damaged, over all sensors together.
     order, window : int, optional
@@ -95,25 +100,36 @@ def learn_baseline(
     <Baseline: 8 record(s) at 100 Hz of floor1, floor2, floor3>
     """
     given = _named(records if isinstance(records, Iterable) else [records])
-    slow_conditions = list(slow_conditions)
+    slow_conditions, notes = list(slow_conditions), list[str]()
     if slow_conditions and conditions is not None:
         raise SettingError("give `conditions=` or `slow_conditions=`, not both.")
     chosen = evenly(len(given), MOST_RECORDS)
     preview = Preview.of([given[index] for index in chosen], slow_conditions)
+    typical, longest = preview.typical_length, longest_segment(preview.typical_length)
+    sources = listing((record.source for record in given), most=3)
+    with concerning(sources):
+        _, segment, lines = _resolution(preview, longest)
+        preview = preview.without(spiking(preview.records, segment // 2), "full of spikes")
+        affinities = Affinities.of(preview.records, segment, lines)
+        preview = preview.without(affinities.without_vibration(), "without vibration of the structure")
+    if conditions is None and not slow_conditions:
+        slow_conditions, notes = (
+            (taken := preview.conditions()),
+            [f"Taken as conditions: {listing(taken)}."] * bool(taken),
+        )
+    left_out = {name: why for name, why in preview.left_out.items() if name not in slow_conditions}
+    notes += [f"Left out, being {why}: {name}." for name, why in left_out.items()]
     geometry = None if sensors is None else Sensors.of(sensors).select(preview.records[0].names)
     pairs = geometry.pairs() if geometry and pairs is None else pairs
-    layout, notes = preview.layout(pairs_in(pairs) if is_frame(pairs) else pairs)
+    layout = preview.layout(pairs_in(pairs) if is_frame(pairs) else pairs, affinities)
     most = MOST_RECORDS if len(layout.names) <= _FEW_CHANNELS else MOST_RECORDS // 2
     chosen = evenly(len(given), most)
     names, values = _condition_values(given, chosen, conditions)
     if len(given) > most:
         notes.insert(0, f"{most} of the {len(given)} records were used, evenly spread.")
 
-    typical, longest = preview.typical_length, longest_segment(preview.typical_length)
-    sources = listing((record.source for record in given), most=3)
     with concerning(sources):
-        bands = choose_bands(excerpts(preview.records, longest), longest)
-        segment = choose_segment(bands, longest)
+        bands, segment, _ = _resolution(preview, longest)
         if window is None:
             window = choose_window(segment, max(segment, typical / ceil(typical / preview.block_length - 1e-9)), order)
         check_window(window)
@@ -133,22 +149,41 @@ def learn_baseline(
         fpe,
     )
 
-    with_modes = () if method == "fuzzy" else evenly(len(chosen), MOST_IDENTIFIED)
-    extractor = BlockExtractor(settings, layout, preview.block_length, most // len(chosen), slow_conditions, with_modes)
+    extractor = BlockExtractor(settings, layout, preview.block_length, most // len(chosen), slow_conditions)
     del preview  # It is as large as all that follows.
     tasks = [(number, given[index], row) for number, (index, row) in enumerate(zip(chosen, values, strict=True))]
     runs: dict[tuple[int, int], list[PieceFeatures]] = {}
     for number, pieces in enumerate(mapper(extractor, tasks)):
         for piece in pieces:
             runs.setdefault((number, piece.period), []).append(piece)
-    baseline = Baseline(settings, layout, _gathered(list(runs.values()), settings, sources), (*names, *slow_conditions))
-    baseline, remarks = without_outliers(baseline, [run[0].source for run in runs.values()])
+    healthy = _gathered(list(runs.values()), settings, layout, sources)
+    found = [(each, origin) for origin, run in enumerate(runs.values()) for piece in run for each in piece.modes]
+    modes = BaselineModes.of([each for each, _ in found], [origin for _, origin in found], len(layout.names))
+    baseline = Baseline(settings, layout, healthy, (*names, *slow_conditions), modes=modes)
+    baseline, remarks = without_outliers(_without_nuisances(baseline), [run[0].source for run in runs.values()])
     pieces = [piece for run in runs.values() for piece in run]
     read = list(dict.fromkeys(note for piece in pieces for note in piece.notes))[:_READING_NOTES]
     losses = dict.fromkeys(loss for piece in pieces for loss in piece.losses)
-    kept = (run for origin, run in enumerate(runs.values()) if origin in baseline.healthy.origins)
-    modes = BaselineModes.of([piece.modes for run in kept for piece in run if piece.modes], len(layout.names))
-    return replace(baseline, notes=(*read, *notes, *losses, *remarks), modes=modes, geometry=geometry)
+    remarks += [f"{sensitivity_in_words(baseline.sensitivity)} {baseline.remedy}"] * baseline.is_nearly_blind
+    return replace(baseline, notes=(*read, *notes, *losses, *remarks), geometry=geometry, left_out=left_out)
+
+
+def _resolution(preview: Preview, longest: int) -> tuple[tuple[float, ...], int, int]:
+    """The bands, the segment, and the lines in the narrowest band."""
+    bands = choose_bands(excerpts(preview.records, longest), longest)
+    return bands, (segment := choose_segment(bands, longest)), lines_in(bands[-1], segment)
+
+
+def _without_nuisances(baseline: Baseline) -> Baseline:
+    """Its blocks, treated as a later record will be. Tones can only be told against several other records."""
+    healthy = baseline.healthy
+    if baseline.settings.method == "fuzzy":
+        return baseline
+    blocks: Iterable[Features] = healthy.blocks
+    if healthy.records >= ENOUGH_RECORDS:
+        blocks = (replace(baseline.tones.bridged(block, (), None)[0], bridged=frozenset()) for block in blocks)
+    blocks = (baseline.clocks.aligned(block, ())[0] for block in blocks)
+    return replace(baseline, healthy=replace(healthy, blocks=tuple(blocks)), cache=Cache({}))
 
 
 def _named(records: Iterable[Record | Stored]) -> list[Record | Stored]:
@@ -175,7 +210,7 @@ def _condition_values(
     return names, values
 
 
-def _gathered(runs: list[list[PieceFeatures]], settings: Settings, sources: str) -> TrainingSet:
+def _gathered(runs: list[list[PieceFeatures]], settings: Settings, layout: Layout, sources: str) -> TrainingSet:
     """Each run of pieces counts as one record."""
     found = [(block, origin) for origin, run in enumerate(runs) for piece in run for block in piece.blocks]
     if len(found) < FEWEST_BLOCKS:
@@ -187,7 +222,7 @@ def _gathered(runs: list[list[PieceFeatures]], settings: Settings, sources: str)
         )
     blocks, origins = zip(*found, strict=True)
     _check_distinct(blocks, [runs[origin][0].source for origin in origins])
-    return TrainingSet(blocks, origins)
+    return TrainingSet(blocks, origins, layout.measured_pairs)
 
 
 def _check_distinct(blocks: Sequence[Features], sources: list[str]) -> None:

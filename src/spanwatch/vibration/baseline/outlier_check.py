@@ -6,37 +6,40 @@ from math import ceil
 import numpy as np
 
 from spanwatch.errors import listing
-from spanwatch.record import Floats
+from spanwatch.record import Mask
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.baseline.training_set import ENOUGH_RECORDS, FEWEST_BLOCKS
-from spanwatch.vibration.confounders import uniform_shift
+from spanwatch.vibration.detection.evidence import Evidence
+from spanwatch.vibration.results import whereabouts
 
 _UNLIKE = 1.5  # times the threshold: a record to look at
 _FOREIGN = 3.0  # times the threshold: a record that would teach the baseline to overlook damage
-_FEWEST_TO_JUDGE = 8  # records
+_FEWEST_TO_JUDGE = 3  # records
+_MANY, _SUSPECTS = 10, 3  # records. Among fewer, one that is unlike the others blinds the baseline.
 _EARLY, _LATE = 12, 3  # blocks
 
 
 def without_outliers(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseline, list[str]]:
     """The baseline less any record that is grossly unlike the rest, and what its user should know."""
     notes, rate = [], baseline.settings.false_alarm_rate
-    if baseline.settings.method == "neighbours" and baseline.healthy.records >= _FEWEST_TO_JUDGE:
-        origins, ratios = np.array(baseline.healthy.origins), _against_the_rest(baseline)
-        foreign = np.isin(origins, origins[ratios > _FOREIGN])
-        if foreign.any():
-            baseline = baseline.with_blocks(baseline.healthy.where(~foreign))
-            names = listing(sources[origin] for origin in np.unique(origins[foreign]))
+    if baseline.settings.method == "neighbours":
+        odd = _against_the_rest(baseline)
+        gross = _FOREIGN if baseline.healthy.records >= _MANY else _UNLIKE
+        foreign = [o for o, each in odd.items() if _is_damage(each) and each.score > gross * each.threshold]
+        if foreign:
+            baseline = baseline.where(~np.isin(baseline.healthy.origins, foreign))
+            names = listing(sources[origin] for origin in foreign)
             notes.append(f"Left out, being grossly unlike the other records: {names}. Check what happened then.")
-        if unlike := np.unique(origins[(ratios > _UNLIKE) & ~foreign]).tolist():
+        if unlike := [o for o, each in odd.items() if each.score > _UNLIKE * each.threshold and o not in foreign]:
             names = listing(sources[origin] for origin in unlike)
             notes.append(
                 f"Unlike the other records: {names}. If nothing was wrong, add more like it; if not, leave it out."
             )
-    if baseline.settings.method == "neighbours" and (place := _changed_midway(baseline)):
-        notes.append(
-            f"The end differs from the start, most between {place}. If that was damage, this baseline will "
-            "overlook it: learn from the earlier records alone."
-        )
+        if place := _changed_midway(baseline):
+            notes.append(
+                f"The end differs from the start, {place}. If that was damage, this baseline will "
+                "overlook it: learn from the earlier records alone."
+            )
     if (records := baseline.healthy.records) < ENOUGH_RECORDS:
         notes.append(
             "So few records show little of how the undamaged structure varies from day to day. The threshold "
@@ -50,33 +53,41 @@ def without_outliers(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseli
     return baseline, notes
 
 
+def _is_damage(evidence: Evidence) -> bool:
+    """Unusual weather or excitation is what a baseline should hold."""
+    return evidence.shift is None and not evidence.contradicted
+
+
+def _against_the_rest(baseline: Baseline) -> dict[int, Evidence]:
+    """By origin: each odd record, against a baseline without any of them."""
+    if (records := baseline.healthy.records) < _FEWEST_TO_JUDGE:
+        return {}
+    oddities, origins = baseline.detector().oddities(), np.array(baseline.healthy.origins)
+    oddest = np.argsort(-oddities).tolist()
+    if records < _MANY:  # The scatter of so few says little, so each suspect is left out in turn.
+        each = {origin: _weighed(baseline, [origins == origin], origins != origin)[0] for origin in oddest[:_SUSPECTS]}
+        ratios = {origin: _is_damage(found) + found.score / found.threshold for origin, found in each.items() if found}
+        return {origin: found for origin in sorted(ratios, key=ratios.__getitem__)[-1:] if (found := each[origin])}
+    odd = sorted(o for o in oddest[: records // 5] if oddities[o] > _UNLIKE * baseline.detector().threshold())
+    weighed = _weighed(baseline, [origins == origin for origin in odd], ~np.isin(origins, odd))
+    return {origin: found for origin, found in zip(odd, weighed, strict=True) if found}
+
+
 def _changed_midway(baseline: Baseline) -> str:
     """Where the last blocks all differ clearly from the first, if that is one place. Seasons act everywhere."""
-    healthy = baseline.healthy
-    early = np.arange(len(healthy.blocks)) < min(len(healthy.blocks) // 2, _EARLY)
-    if early.sum() < FEWEST_BLOCKS:
-        return ""
-    start, places = baseline.with_blocks(healthy.where(early)), set()
-    for block in healthy.blocks[-_LATE:]:
-        found = start.detector().score(block)
-        if not found or not found.localised or found.score < _FOREIGN * found.threshold:
+    blocks, places = np.arange(len(baseline.healthy.blocks)), set()
+    for each in _weighed(
+        baseline, [blocks == late for late in blocks[-_LATE:]], blocks < min(len(blocks) // 2, _EARLY)
+    ):
+        if not (each and each.localised and each.score > _FOREIGN * each.threshold):
             return ""
-        if uniform_shift(start, frozenset(), block, found):
-            return ""
-        places.add(baseline.layout.named_pairs[found.pair_scores.argmax()])
-    return " and ".join(places.pop()) if len(places) == 1 else ""
+        places.add(each.places[0].between)
+    return whereabouts(places) if len(places) == 1 else ""
 
 
-def _against_the_rest(baseline: Baseline) -> Floats:
-    """Each odd block's score over the threshold, against a baseline without any of them. Zero for the others."""
-    healthy, detector = baseline.healthy, baseline.detector()
-    origins, oddities = np.array(healthy.origins), detector.oddities()
-    oddest = np.argsort(-oddities)[: len(origins) // 5]
-    odd = np.isin(origins, origins[oddest[oddities[oddest] > _UNLIKE * detector.threshold]])
-    ratios = np.zeros(len(origins))
-    if odd.any() and np.sum(~odd) >= FEWEST_BLOCKS:
-        clean = baseline.with_blocks(healthy.where(~odd)).detector()
-        for index in np.flatnonzero(odd).tolist():
-            if evidence := clean.score(healthy.blocks[index]):
-                ratios[index] = evidence.score / clean.threshold
-    return ratios
+def _weighed(baseline: Baseline, tested: list[Mask], learned: Mask) -> list[Evidence | None]:
+    """Some sets of its blocks against a baseline of others, if those are enough."""
+    if not tested or learned.sum() < FEWEST_BLOCKS:
+        return [None] * len(tested)
+    detector, parts = baseline.where(learned).detector(), map(baseline.where, tested)
+    return [detector.weigh(part.healthy.pooled, detector.modal_change(part.modes)) for part in parts]

@@ -1,16 +1,19 @@
-"""Choose a baseline's channels and settings from a sample of its records."""
+"""Choose a baseline's channels, conditions and rate from a sample of its records."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from spanwatch.errors import RecordError, concerning, listing
+from spanwatch.errors import RecordError, concerning
 from spanwatch.numerics.threads import threaded_map
 from spanwatch.numerics.windows import evenly
-from spanwatch.record import Record, absent
+from spanwatch.record import Record, absent, same_rate
 from spanwatch.recording import Stored, opened, piece_length, piece_rows
+from spanwatch.units import is_weather
+from spanwatch.vibration.baseline.channels import Affinities
+from spanwatch.vibration.conditions import with_conditions_apart
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.preprocessing.matching import matched
 from spanwatch.vibration.preprocessing.screening import silent
@@ -18,13 +21,15 @@ from spanwatch.vibration.preprocessing.screening import silent
 _WANTED_BLOCKS = 8
 _SAMPLED_RECORDS = 32
 _SAMPLED_VALUES = 1 << 23
+_SLOW = 3.0  # A condition varies so many times as much between records as within one.
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    records: list[Record]  # each with the live channels of the first one, at its rate
-    names: tuple[str, ...]  # those of the first record, live or not
+    records: list[Record]  # each with the sensors among the first one's channels, at the lowest rate
+    names: tuple[str, ...]  # those of the first record, sensors or not
     pieces: float  # how many like them all the records hold
+    left_out: dict[str, str]  # why, by channel
 
     @classmethod
     def of(cls, sources: Sequence[Record | Stored], conditions: Sequence[str]) -> Self:
@@ -41,23 +46,45 @@ class Preview:
             recording = opened(sources[index]) if index else first
             with concerning(recording.source):
                 spans = piece_rows(recording, wanted // len(chosen))
-                found = [matched(recording.rows(*span), names, first.rate) for span in spans]
+                found = [matched(recording.rows(*span), names, recording.rate) for span in spans]
             return found, len(piece_rows(recording, recording.length))
 
         found, counts = zip(*threaded_map(pieces, chosen), strict=True)
-        records = [record for some in found for record in some]
-        live = [name for at, name in enumerate(names) if not all(silent(r.samples[:, at]) for r in records)]
-        if not live:
+        slowest = min(first.rate, *(some[0].rate for some in found))
+        rate = first.rate if same_rate(first.rate, slowest) else slowest
+        records = [matched(record, names, rate) for some in found for record in some]
+        dead = [name for at, name in enumerate(names) if all(silent(record.samples[:, at]) for record in records)]
+        if len(dead) == len(names):
             raise RecordError(f"{records[0].source}: every channel is constant or empty. Check the logger.")
-        return cls([record.select(live) for record in records], names, float(np.mean(counts)) * len(sources))
+        preview = cls([replace(each, rate=rate) for each in records], names, float(np.mean(counts)) * len(sources), {})
+        return preview.without(dead, "constant or empty")
 
-    def layout(self, pairs: Iterable[Sequence[str]] | None) -> tuple[Layout, list[str]]:
-        """Without the dead channels, and a note on those."""
-        live = self.records[0].names
-        dead = {column for column, name in enumerate(self.names) if name not in live}
-        layout = Layout.of(live, None if pairs is None else Layout.of(self.names, pairs).without(dead).named_pairs)
-        names = listing(self.names[column] for column in sorted(dead))
-        return layout, [f"Left out, being constant or empty: {names}."] * bool(dead)
+    def without(self, channels: Sequence[str], why: str) -> Self:
+        records = [with_conditions_apart(record, channels) for record in self.records]
+        return replace(self, records=records, left_out=self.left_out | dict.fromkeys(channels, why))
+
+    def conditions(self) -> list[str]:
+        """The slow channels, and those that are no sensors, that vary as weather does. A counter only rises."""
+        first, found = self.records[0], []
+        units = {name: unit for slow in first.slow for name, unit in zip(slow.names, slow.units, strict=True)}
+        by_record = [record.conditions for record in self.records]
+        for name, unit in units.items():
+            if not np.ptp(means := np.array([each.get(name, np.nan) for each in by_record])) > 0:
+                continue
+            within = max(np.nanstd(slow.select([name]).samples) for slow in first.slow if name in slow.names)
+            wanders = np.ptp(np.sign(np.diff(means))) == 2 and means.std() > _SLOW * within
+            found += [name] * bool(is_weather(name, unit) or (wanders and name in self.left_out))
+        return found
+
+    def layout(self, pairs: Iterable[Sequence[str]] | None, affinities: Affinities) -> Layout:
+        """Of the sensors. Given pairs close up across the channels that are left out."""
+        sensors = self.records[0].names
+        if pairs is None:
+            layout = Layout.of(sensors, affinities.neighbours(sensors))
+        else:
+            gone = {column for column, name in enumerate(self.names) if name not in sensors}
+            layout = Layout.of(sensors, Layout.of(self.names, pairs).without(gone).named_pairs)
+        return replace(layout, links=affinities.links(layout))
 
     @property
     def typical_length(self) -> float:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from spanwatch.numerics.windows import evenly
-from spanwatch.record import Floats, Mask
+from spanwatch.record import Floats, Integers, Mask
 from spanwatch.vibration.preprocessing.features import Features
 
 ENOUGH_RECORDS = 5  # Fewer say little of how a structure varies from run to run.
@@ -21,6 +21,7 @@ _FOLDS = 10
 class TrainingSet:
     blocks: tuple[Features, ...]
     origins: tuple[int, ...]  # the record that each came from, counted from 0
+    pairs: Integers  # of channels, whose spectra the blocks hold
 
     @property
     def records(self) -> int:
@@ -44,6 +45,14 @@ class TrainingSet:
         conditions = np.mean([block.conditions for block in self.blocks], axis=0)
         return replace(first, spectra=spectra, segments=self.segments, conditions=conditions)
 
+    @cached_property
+    def typical(self) -> Features:
+        """As `pooled`, but with every record's channels at one level, whatever their gains."""
+        levelled = (
+            each.spectra / each.amplitudes[self.pairs].prod(axis=1)[:, None] for _, each in self.whole_records()
+        )
+        return replace(self.pooled, spectra=sum(levelled, np.zeros(1, dtype=complex)))
+
     def whole_records(self) -> Iterator[tuple[Mask, Features]]:
         """Which blocks make up each record, and the record."""
         for origin in sorted(set(self.origins)):
@@ -62,11 +71,15 @@ class TrainingSet:
         return np.stack([block.coefficients[:, window] for block, window in chosen], axis=1)
 
     def folds(self) -> Iterator[Mask]:
-        """Which blocks to hold out: whole records, a run at a time, or a lone record's one by one."""
-        labels = np.array(self.origins) if self.records > 1 else np.arange(len(self.blocks))
-        distinct = np.unique(labels)
-        for fold in np.array_split(distinct, min(_FOLDS, len(distinct))):
-            yield np.isin(labels, fold)
+        return folds(np.array(self.origins))
 
     def where(self, chosen: Mask) -> Self:
-        return type(self)(tuple(compress(self.blocks, chosen)), tuple(compress(self.origins, chosen)))
+        return type(self)(tuple(compress(self.blocks, chosen)), tuple(compress(self.origins, chosen)), self.pairs)
+
+
+def folds(origins: Integers) -> Iterator[Mask]:
+    """Which blocks to hold out: whole records, a run at a time, or a lone record's one by one."""
+    labels = origins if np.ptp(origins) else np.arange(len(origins))
+    distinct = np.unique(labels)
+    for fold in np.array_split(distinct, min(_FOLDS, len(distinct))):
+        yield np.isin(labels, fold)

@@ -15,7 +15,7 @@ from spanwatch.vibration.detection.arx import Refit
 from spanwatch.vibration.detection.sensor_groups import SensorGroups
 
 _MOST_PATTERNS = 12
-_RECORDS_PER_TERM = 4
+RECORDS_PER_TERM = 4
 _ABOVE_CHANCE = 2.0  # times the median variance
 _FEWEST_SHARING = 2.2  # records, counted by their weight in a pattern
 _REWEIGHTINGS = 5
@@ -37,8 +37,9 @@ class EnvironmentalVariability:
             for group, models in zip(groups, self._models, strict=True)
         ]
         conditions = np.array([block.conditions for block in used.blocks])
-        self._centre, self._scale = conditions.mean(axis=0), conditions.std(axis=0) + np.finfo(float).tiny
-        self._terms = min(2 * conditions.shape[1], used.records // _RECORDS_PER_TERM)
+        self._centre = conditions.mean(axis=0)
+        self._scale = np.where(np.ptp(conditions, axis=0) > 0, conditions.std(axis=0), np.inf)
+        self._terms = min(2 * conditions.shape[1], used.records // RECORDS_PER_TERM)
         design = np.array([self._design(row) for row in conditions])
         fitted = np.linalg.pinv(design, rtol=1e-2)
         unexplained = np.eye(len(design)) - design @ fitted
@@ -60,14 +61,14 @@ class EnvironmentalVariability:
             for group, move in zip(groups, moves, strict=True)
         ]
 
-    def change(self, refits: Sequence[Refit], conditions: Floats) -> Floats:
+    def change(self, refits: Sequence[Refit], conditions: Floats, with_patterns: bool = True) -> Floats:
         """Per regression, once the patterns of variation have taken what they can."""
         parts = zip(self._models, refits, self._shared, strict=True)
         forms = np.concatenate([models.change(refit, shared) for models, refit, shared in parts])
         known, amounts = 1 + self._terms, np.zeros(forms.shape[1])
         amounts[:known] = 1, *self._design(conditions)
         change = np.maximum(forms @ amounts @ amounts, 0)
-        for _ in range(_REWEIGHTINGS if len(amounts) > known else 0):  # So that damaged sensors do not pull.
+        for _ in range(_REWEIGHTINGS if with_patterns and len(amounts) > known else 0):  # Damage must not pull.
             total = np.tensordot(1 / (change + np.quantile(change[self._linked], 0.25) + 1e-9), forms, axes=1)
             amounts[known:] = np.linalg.lstsq(total[known:, known:], -total[known:, :known] @ amounts[:known])[0]
             change = np.maximum(forms @ amounts @ amounts, 0)
@@ -76,4 +77,4 @@ class EnvironmentalVariability:
     def _design(self, conditions: Floats) -> Floats:
         """The conditions and, where there are records enough, their squares. Each has a mean of zero."""
         standard = (conditions - self._centre) / self._scale
-        return np.concatenate([standard, (standard**2 - 1) * (self._scale > 1e-300)])[: self._terms]
+        return np.concatenate([standard, (standard**2 - 1) * np.isfinite(self._scale)])[: self._terms]

@@ -4,26 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from statistics import median
+from typing import Any
 
-from spanwatch.vibration.baseline.baseline import Baseline
-from spanwatch.vibration.confounders import WEAK
 from spanwatch.vibration.results import Assessment
+from spanwatch.vibration.settings import Method
 
-_NOISE = ("noise only", "noisy")
+_UNJUDGED: dict[str, Any] = {"verdict": "inconclusive", "score": None, "locations": (), "pairs": ()}
 _FUZZY_RUN = 3  # blocks
 _RAISED = 1.0  # A healthy pair scores about 0. A change that the sum can show raises each block's to about 2.
 
 
-def standing(parts: Sequence[Assessment], levels: Sequence[float | None], baseline: Baseline) -> list[Assessment]:
-    quiet = min(baseline.level, max(level or 0 for level in levels)) * WEAK**2
-    parts = [_if_quiet(part) if level and level < quiet else part for part, level in zip(parts, levels, strict=True)]
+def standing(parts: Sequence[Assessment], method: Method) -> list[Assessment]:
     runs = [list(run) for _, run in groupby(parts, lambda part: part.verdict)]
     for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
         if run[0].verdict != "damaged":
             continue
         # The paper's index strays too often for any limit that many blocks could share.
-        if baseline.settings.method == "fuzzy" and len(run) < _FUZZY_RUN:
-            run[:] = (_passed_over(part, "The alarm is brief.") for part in run)
+        if method == "fuzzy" and len(run) < _FUZZY_RUN:
+            run[:] = (replace(part, **_UNJUDGED, reason="The alarm is brief.") for part in run)
         # The block in which frost sets in or ends holds two states, and is not like either.
         elif len(run) == 1 and any(map(is_unexplained, [*before[-1:], *after[:1]])):
             run[0] = replace(run[0], verdict="inconclusive", locations=(), reason=f"{run[0].reason} It may be weather.")
@@ -46,15 +44,3 @@ def margin(part: Assessment) -> float:
 def is_unexplained(part: Assessment) -> bool:
     """Changed, but perhaps by weather."""
     return part.verdict == "inconclusive" and margin(part) > 0
-
-
-def _if_quiet(part: Assessment) -> Assessment:
-    """Where the structure hardly moves, the sensors' own noise passes for change or for faults."""
-    drowned = part.verdict == "sensor_fault" and all(fault.fault in _NOISE for fault in part.faulty_sensors)
-    if drowned or part.verdict == "inconclusive":
-        return _passed_over(part, "The sensors show little but noise: check them and the excitation.")
-    return part
-
-
-def _passed_over(part: Assessment, reason: str) -> Assessment:
-    return replace(part, verdict="inconclusive", score=None, faulty_sensors=(), locations=(), pairs=(), reason=reason)

@@ -24,13 +24,12 @@ _MOST_NOTES = 12
 
 @dataclass(frozen=True)
 class JudgedBlock:
-    """What was found in one block, its times as in `Block`, and its level of excitation."""
+    """What was found in one block, and its times as in `Block`."""
 
     found: Assessment
     start: float
     end: float
     time: datetime | None
-    level: float | None
 
 
 def spans(recording: Recording, baseline: Baseline) -> list[tuple[int, int]]:
@@ -47,7 +46,7 @@ def spans(recording: Recording, baseline: Baseline) -> list[tuple[int, int]]:
 
 def combined(judged: Sequence[JudgedBlock], whole: Assessment | None, baseline: Baseline) -> Assessment:
     """`whole` is the verdict on the blocks added up, which shows a lasting change too slight for any one."""
-    parts = standing([part.found for part in judged], [part.level for part in judged], baseline)
+    parts = standing([part.found for part in judged], baseline.settings.method)
     blocks = _in_turn(judged, parts)
     faults, passing = _faults(parts, blocks)
     found, said = _deciding(parts, whole, blocks)
@@ -57,9 +56,12 @@ def combined(judged: Sequence[JudgedBlock], whole: Assessment | None, baseline: 
     elif found.verdict == "sensor_fault":
         faults = dict.fromkeys(found.faulty_sensors, "over the whole record")
     when = [f"Check {fault.name} ({fault.fault}) {times}." for fault, times in faults.items()]
+    event = max(part.event or 0 for part in parts)
+    shaken = f"An event shook the structure {_times(blocks, [bool(part.event) for part in parts])}." * bool(event)
     return replace(
         found,
-        reason=" ".join(filter(None, [found.reason, said, *when[:3]])),
+        reason=" ".join(filter(None, [found.reason, shaken, said, *when[:3]])),
+        event=event or None,
         faulty_sensors=tuple(faults),
         windows_used=sum(part.windows_used for part in parts),
         windows_dropped=sum(part.windows_dropped for part in parts),
@@ -89,7 +91,9 @@ def _deciding(parts: Sequence[Assessment], whole: Assessment | None, blocks: Seq
     unjudged = f"Nothing can be said {during('inconclusive')}." if doubtful else ""
     if damaged := [part for part in parts if part.verdict == "damaged"]:
         return max(damaged, key=margin), f"It shows {during('damaged')}. {unjudged}".rstrip()
-    ends_unjudged = all(part.verdict == "inconclusive" for part in parts[len(parts) // 2 :])
+    # What came before an event says nothing of the structure after it.
+    latest = max([len(parts) // 2, *(index for index, part in enumerate(parts) if part.event)])
+    ends_unjudged = all(part.verdict == "inconclusive" for part in parts[latest:])
     if ends_unjudged or any(map(is_unexplained, parts)):
         return max(reversed(doubtful), key=margin), unjudged
     if whole and whole.verdict == "damaged" and bears_out(parts, whole):

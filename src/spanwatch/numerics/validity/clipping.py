@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Mask
 
+_STEP = 256  # samples
 _EXTREME = 0.02  # of a step's usual range
 _FEWEST_STEPS = 3
 _MUCH = 0.05  # of the samples
+
+
+def clipped_channels(samples: Floats) -> Mask:
+    """Of samples × channels."""
+    step = min(_STEP, len(samples) // 8)
+    steps = samples[: len(samples) // step * step].reshape(-1, step, samples.shape[1]).transpose(2, 0, 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        highest, lowest = steps.max(axis=2), steps.min(axis=2)
+        return np.asarray((clipped_shares(steps, highest, lowest) > 0) & (highest > lowest).any(axis=1))
 
 
 def clipped_shares(steps: Floats, highest: Floats, lowest: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Samples that no structure made: clipped, filled in, repeated or joined."""
