@@ -43,3 +43,10 @@ def main():
             row(f"identify_modes, {job}", ours, None, name, seconds)
         np.save("record.npy", record.samples)
         row(f"modes, {job}", *best_costs(command("modes", "record.npy", "--rate", record.rate))[0])
+
+    bridge = spanwatch.Simulator(road_bridge())
+    record, *undamaged = (bridge.record(600, load="traffic", seed=seed) for seed in range(31))
+    baseline = spanwatch.learn_baseline(undamaged)
+    jobs = partial(spanwatch.assess, baseline, record), partial(spanwatch.identify_modes, record)
+    assessing, identifying = best_seconds(*jobs, rounds=10)
+    row("assess, 60,000 × 14 under traffic", assessing, None, "identify_modes", identifying)

@@ -1,6 +1,7 @@
 """The verdict on measured records, in the folder that SPANWATCH_DATA names. Run: python validation/measured.py"""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ SEED = 71_000
 
 def show(label, result):
     places = [place for place in result.locations if place.distinct] or result.locations[:1]
-    place = ", ".join(f"{' and '.join(place.between)} ({place.score:.1f})" for place in places)
+    place = ", ".join(f"{' and '.join(dict.fromkeys(place.between))} ({place.score:.1f})" for place in places)
     figures = f"score {result.score:5.1f}, threshold {result.threshold:.1f}, severity {result.severity:.2f}"
     print(f"{label:36} {result.verdict:8} {figures}  {place}")
 
@@ -30,6 +31,36 @@ def measured(folder):
         baseline = spanwatch.learn_baseline(shelf[volts] for volts in learned)
         show(f"bookshelf, {judged} V against {learned}", spanwatch.assess(baseline, shelf[judged]))
     short_baselines(frame)
+    telegraph_road(folder / "telegraph_road")
+    palisaden(spanwatch.read(folder / "palisaden" / "first_45_minutes.npy", 100))
+    before, after = (spanwatch.read(folder / "patna_hammer" / f"{state}.xlsx") for state in ("undamaged", "damaged"))
+    print("Patna:", spanwatch.assess(spanwatch.learn_baseline(before), after).reason)
+
+
+def telegraph_road(folder):
+    """Each day against a baseline of the other two."""
+    records = [spanwatch.read(path) for path in sorted(folder.glob("*.npz"))]
+    table, pairs = spanwatch.ConditionsTable(folder / "conditions.csv"), spanwatch.read_layout(folder / "layout.csv")
+    for label, options in {"default": {}, "layout and thermistor": {"pairs": pairs, "conditions": table}}.items():
+        verdicts = Counter()
+        for day in ("08-01", "08-02", "08-03"):
+            baseline = spanwatch.learn_baseline([each for each in records if day not in each.source], **options)
+            held_out = (each for each in records if day in each.source)
+            verdicts.update(
+                spanwatch.assess(baseline, each, conditions=options.get("conditions")).verdict for each in held_out
+            )
+        print(f"Telegraph Road, {label}: {dict(verdicts)}, {baseline.left_out}, sensitivity {baseline.sensitivity:.1%}")
+
+
+def palisaden(record):
+    """The first records against the later ones, and the last against the earlier ones."""
+    for seconds, learned in ((60, 20), (60, 5), (150, 1), (300, 4)):
+        pieces = [record.rows(start, start + 100 * seconds) for start in range(0, record.length, 100 * seconds)]
+        verdicts = Counter()
+        for ordered in (pieces, pieces[::-1]):
+            baseline = spanwatch.learn_baseline(ordered[:learned])
+            verdicts.update(spanwatch.assess(baseline, piece).verdict for piece in ordered[learned:])
+        print(f"Palisaden, {learned} record(s) of {seconds} s: {dict(verdicts)}")
 
 
 def short_baselines(frame):

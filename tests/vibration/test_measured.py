@@ -40,3 +40,25 @@ def test_another_shaker_level_is_not_damage(measured, learned, judged):
         return read(measured / "bookshelf" / f"intact_{volts}V.npy", rate=1600)
 
     assert assess(learn_baseline(map(level, learned)), level(judged)).verdict == "healthy"
+
+
+@pytest.mark.parametrize("day", ["08-01", "08-02", "08-03"])
+def test_a_held_out_day_of_telegraph_road_is_healthy_and_its_broken_sensor_is_named(measured, day):
+    paths = sorted((measured / "telegraph_road").glob("*.npz"))
+    baseline = learn_baseline(read(path) for path in paths if day not in path.name)
+    assert list(baseline.left_out) == ["c114"]
+    assert {assess(baseline, read(path)).verdict for path in paths if day in path.name} == {"healthy"}
+
+
+@pytest.mark.parametrize(("rows", "learned"), [(6000, 20), (15_000, 1)])
+def test_the_machinery_of_palisaden_is_neither_damage_nor_a_fault(measured, rows, learned):
+    whole = read(measured / "palisaden" / "first_45_minutes.npy", rate=100)
+    records = [whole.rows(start, start + rows) for start in range(0, whole.length, rows)]
+    baseline = learn_baseline(records[:learned])
+    assert {assess(baseline, record).verdict for record in records[learned:]} == {"healthy"}
+
+
+def test_one_blow_shows_the_damage_at_patna(measured):
+    before, after = (read(measured / "patna_hammer" / f"{state}.xlsx") for state in ("undamaged", "damaged"))
+    found = assess(learn_baseline(before), after)
+    assert (found.verdict, found.faulty_sensors) == ("damaged", ())

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from spanwatch.numerics.windows import evenly
 from spanwatch.record import Floats, Integers
 
 _CHANNELS, _LAGS = 12, 3  # A jump is on every channel, so a few will show it.
-_FITTED, _FEWEST = 4096, 500  # samples
+_FITTED, _FEWEST = 1024, 500  # samples
 _AROUND = 24  # samples
 _JUMP = 12.0  # times the power of the errors on either side
 _BLOW = 4.0  # times the power before it
@@ -22,7 +21,7 @@ def jumps(samples: Floats, channels: Integers) -> Integers:
         scales = np.nan_to_num(np.abs(steps[:: 1 + len(steps) // 256]), posinf=0).mean(axis=0)
         steps = (steps / scales).astype(np.float32)
         steps[~(np.abs(steps) < 1e6)] = 0
-    rows = np.array(evenly(len(steps) - _LAGS, _FITTED))
+    rows = np.arange(0, len(steps) - _LAGS, 1 + len(steps) // _FITTED)
     lagged = steps[rows[:, None] + np.arange(_LAGS + 1)].reshape(len(rows), -1).astype(float)
     lagged /= np.linalg.norm(lagged, axis=1, keepdims=True) + 1e-30  # No wild sample or lorry may decide the model.
     products = lagged.T @ lagged + 1e-6 * np.eye(lagged.shape[1])

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
@@ -20,6 +20,7 @@ from spanwatch.vibration.detection.detector import Detector
 from spanwatch.vibration.fuzzy.rules import FuzzyRules
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.nuisance.tones import Tones
+from spanwatch.vibration.preprocessing.features import Features
 from spanwatch.vibration.sensor_faults.checks import SensorChecks
 from spanwatch.vibration.sensor_faults.clocks import Clocks
 from spanwatch.vibration.sensor_faults.wiring import Wiring
@@ -122,6 +123,10 @@ class Baseline(Tabular):
         self.sensitivity, self.detector(), self.clocks
         return {key: values for key, values in self.cache.arrays.items() if key.startswith(_EVERY_SENSOR)}
 
+    def with_blocks(self, blocks: Iterable[Features]) -> Self:
+        """In place of its own, one for one."""
+        return replace(self, healthy=replace(self.healthy, blocks=tuple(blocks)), cache=Cache({}))
+
     def where(self, blocks: Mask) -> Self:
         """Of only these blocks, and the modes of the records that keep all of theirs."""
         origins = np.array(self.healthy.origins)
@@ -162,10 +167,8 @@ class Baseline(Tabular):
         """The baseline for records whose conditions were not measured."""
         if not self.condition_names:
             return self
-        blocks = tuple(replace(block, conditions=np.empty(0)) for block in self.healthy.blocks)
-        modes = replace(self.modes, conditions=self.modes.conditions[:, :0])
-        healthy = replace(self.healthy, blocks=blocks)
-        return replace(self, healthy=healthy, modes=modes, condition_names=(), cache=Cache({}))
+        without = self.with_blocks(replace(block, conditions=np.empty(0)) for block in self.healthy.blocks)
+        return replace(without, modes=replace(self.modes, conditions=self.modes.conditions[:, :0]), condition_names=())
 
     def with_seed(self, seed: int) -> Self:
         unseeded = {key: values for key, values in self.cache.arrays.items() if "ratios" not in key}

@@ -14,7 +14,6 @@ from spanwatch.recording import Stored
 from spanwatch.tabular import is_frame
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.baseline.blocks import BlockExtractor, PieceFeatures, shortest_block
-from spanwatch.vibration.baseline.cache import Cache
 from spanwatch.vibration.baseline.channels import Affinities, spiking
 from spanwatch.vibration.baseline.modes import BaselineModes
 from spanwatch.vibration.baseline.outlier_check import without_outliers
@@ -37,6 +36,7 @@ from spanwatch.vibration.settings import Method, Settings, check_window, lines_i
 
 MOST_RECORDS = 200
 _FEW_CHANNELS = 24  # With more, half as many records are kept, or the baseline would fill hundreds of megabytes.
+_ALIGNMENTS = 3  # Each sharpens the phases that the next one aligns the blocks to.
 _READING_NOTES = 6
 
 
@@ -176,14 +176,17 @@ def _resolution(preview: Preview, longest: int) -> tuple[tuple[float, ...], int,
 
 def _without_nuisances(baseline: Baseline) -> Baseline:
     """Its blocks, treated as a later record will be. Tones can only be told against several other records."""
-    healthy = baseline.healthy
     if baseline.settings.method == "fuzzy":
         return baseline
-    blocks: Iterable[Features] = healthy.blocks
-    if healthy.records >= ENOUGH_RECORDS:
-        blocks = (replace(baseline.tones.bridged(block, (), None)[0], bridged=frozenset()) for block in blocks)
-    blocks = (baseline.clocks.aligned(block, ())[0] for block in blocks)
-    return replace(baseline, healthy=replace(healthy, blocks=tuple(blocks)), cache=Cache({}))
+    if baseline.healthy.records >= ENOUGH_RECORDS:
+        bridged = (baseline.tones.bridged(block, (), None)[0] for block in baseline.healthy.blocks)
+        baseline = baseline.with_blocks(replace(block, bridged=frozenset()) for block in bridged)
+    for _ in range(_ALIGNMENTS):
+        aligned = tuple(baseline.clocks.aligned(block, ())[0] for block in baseline.healthy.blocks)
+        if aligned == baseline.healthy.blocks:
+            break
+        baseline = baseline.with_blocks(aligned)
+    return baseline
 
 
 def _named(records: Iterable[Record | Stored]) -> list[Record | Stored]:

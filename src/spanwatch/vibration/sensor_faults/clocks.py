@@ -21,6 +21,8 @@ from spanwatch.vibration.sensor_faults.wiring import Wiring
 _CLEAR = 0.6  # The phases of a pair agree so well with the baseline's, once its sign and delay are fitted.
 _MOST_COHERENCE = 0.98
 _SIGNIFICANT = 5.0  # standard deviations
+_MOST_SCATTER = 5.0  # times the error that theory gives
+_LEAST_BEYOND = 0.05  # samples
 _LEFT_OVER = 0.05  # of the misfit that a delay removes
 _FINER = 4  # steps in a sample, of the search for a delay
 _LEAST_NAMED, _ALWAYS_NAMED = 0.03, 0.25  # samples. In between, errors add up along a chain.
@@ -63,12 +65,13 @@ class Clocks:
         self._layout, self._wiring = layout, wiring
         self._near = np.array([layout.rows[pair] for pair in layout.pairs + layout.links], dtype=int)
         self._usual_offset = max(np.abs(block.delays).max() for block in healthy.blocks)
+        self._jitter = bool(np.mean([block.delays.any() for block in healthy.blocks]) > 0.5)  # Then none is on time.
 
         def usual() -> Floats:
-            delays, misfits = np.array([(fit.delays, fit.misfit) for fit in map(self._fit, healthy.blocks)]).swapaxes(
-                0, 1
-            )
-            return np.array([np.sqrt(np.mean(delays**2, axis=0)), np.median(misfits, axis=0)])
+            fits = np.array([(fit.delays, fit.errors, fit.misfit) for fit in map(self._fit, healthy.blocks)])
+            scatter, (errors, misfits) = np.sqrt(np.mean(fits[:, 0] ** 2, axis=0)), np.median(fits[:, 1:], axis=0)
+            # Far more scatter than the misfit explains is that of the clocks, and not of their estimates.
+            return np.array([np.minimum(scatter, _MOST_SCATTER * errors), misfits])
 
         self._scatter, self._misfit = cache.get("phases", usual)
 
@@ -76,19 +79,17 @@ class Clocks:
         """The record with its clock offsets taken out, and the sensors' signs."""
         fit, measured = self._fit(record), self._layout.measured_pairs
         clear = (fit.agreement > _CLEAR) & ~np.isin(measured[self._near], list(absent)).any(axis=1)
-        # Clocks that jitter in the baseline widen its scatter, but an even delay still shows them.
-        errors = np.maximum(fit.errors, np.minimum(self._scatter, fit.errors * np.sqrt(self._misfit)))
+        errors, pairs = np.maximum(fit.errors, self._scatter), measured[self._near]
         even = fit.misfit - 1.5 * self._misfit < _LEFT_OVER * fit.removed
-        deviations = np.abs(fit.delays) / errors * (clear & even)
-        # Once one pair shows an offset, less will do for the pair on that sensor's other side.
-        delays = fit.delays * (deviations > _SIGNIFICANT / 2) * (deviations > _SIGNIFICANT).any()
+        delays = _fewest_offsets(pairs, fit.delays, clear * even / errors, len(self._layout.names))
+        delays = np.where(even & self._jitter, fit.delays, delays)
         order = np.flatnonzero(clear)[np.lexsort((errors[clear], ~even[clear]))]
-        signs, offsets = _spread(measured[self._near[order]], fit.signs[order], delays[order], len(self._layout.names))
+        signs, offsets = _spread(pairs[order], fit.signs[order], delays[order], len(self._layout.names))
         if not offsets.any():
             return record, signs
         turns = np.exp(1j * offsets[:, None] * np.linspace(0, np.pi, record.spectra.shape[1]))
         spectra = record.spectra * turns[measured[:, 0]].conj() * turns[measured[:, 1]]
-        return replace(record, spectra=spectra, delays=offsets), signs
+        return replace(record, spectra=spectra, delays=record.delays + offsets), signs
 
     def out_of_step(self, record: Features) -> list[int]:
         """Of an aligned record: the sensors whose clocks were further out than any in the baseline."""
@@ -99,6 +100,24 @@ class Clocks:
 
     def _fit(self, record: Features) -> _PhaseFit:
         return _PhaseFit.of(self._wiring.products(record, self._near), record.segment, record.segments)
+
+
+def _fewest_offsets(pairs: Integers, delays: Floats, precisions: Floats, sensors: int) -> Floats:
+    """The pairs' delays as the fewest faults explain them: one late sensor, or all that lie beyond one pair."""
+    unit = np.eye(sensors)
+    faults = np.hstack([unit[pairs[:, 1]] - unit[pairs[:, 0]], np.eye(len(pairs))])
+    design, chosen, fitted = faults * precisions[:, None], list[int](), np.zeros(len(pairs))
+    for _ in pairs:
+        basis = np.linalg.qr(design[:, chosen])[0]
+        news = np.linalg.norm(design - basis @ (basis.T @ design), axis=0) + 1e-6 * precisions.max() + 1e-300
+        deviations = np.abs(((delays - fitted) * precisions) @ design) / news
+        # Slight damage also delays all that lies beyond it.
+        deviations *= (np.count_nonzero(design, axis=0) > 1) | (deviations / news > _LEAST_BEYOND)
+        if deviations.max() < _SIGNIFICANT:
+            break
+        chosen.append(int(np.argmax(deviations > 0.999 * deviations.max())))  # One sensor is the likelier.
+        fitted = faults[:, chosen] @ np.linalg.lstsq(design[:, chosen], delays * precisions)[0]
+    return fitted
 
 
 def _spread(pairs: Integers, signs: Floats, delays: Floats, sensors: int) -> tuple[Floats, Floats]:
