@@ -32,7 +32,7 @@ class Site:
         self.noise = rng.uniform(0.05, 0.1) * self.undamaged.record(300, snr=None, **self.road).samples.std()
 
     def record(self, state, hour=None, season=None):
-        """With what a thermometer that errs by a degree reads. Stiffness falls 0.2% a degree, and the sun warms one girder."""
+        """With a thermometer's reading. Stiffness falls 0.2% a degree, and the sun warms one girder."""
         rng = self.rng
         hour, season = rng.uniform([0, 0], [24, 25]) if hour is None else (hour, season)
         sun = -np.cos(2 * np.pi * (hour - 2) / 24)

@@ -22,11 +22,12 @@ class SignalStatistics:
     spikes: Floats  # lone samples far off the line between their neighbours. Those farther off count more.
     highest: Floats
     lowest: Floats
+    means: Floats
 
 
 def signal_statistics(samples: Floats, step: int) -> SignalStatistics:
     steps = Windows(step, overlap=0)
-    found = np.empty((4, samples.shape[1], steps.count(len(samples))))
+    found = np.empty((5, samples.shape[1], steps.count(len(samples))))
 
     def fill(series: Floats, which: slice) -> None:
         _block_statistics(series, step, which.start, found)
@@ -55,6 +56,7 @@ def _block_statistics(series: Floats, step: int, first: int, found: Floats) -> N
             found[0, channel, first + index] = energy if energy < np.inf else np.nan
             found[1, channel, first + index] = _count_spikes(piece, bends, limit) if over else 0
             found[2, channel, first + index], found[3, channel, first + index] = _extremes(piece)
+            found[4, channel, first + index] = piece.mean()
 
 
 @kernel

@@ -116,6 +116,6 @@ def unseen(values: Floats, healthy: Floats, records: int, names: Sequence[str]) 
     lowest, highest = healthy.min(axis=0), healthy.max(axis=0)
     margin = (highest - lowest) * (0.1 + 2 / max(records, 5))
     return [
-        f"{names[index]} is {values[index]:g}, and the baseline covers {lowest[index]:g} to {highest[index]:g}"
+        f"{names[index]} is {values[index]:.4g}, and the baseline covers {lowest[index]:.4g} to {highest[index]:.4g}"
         for index in np.flatnonzero((values < lowest - margin) | (values > highest + margin)).tolist()
     ]

@@ -46,7 +46,7 @@ def decided(baseline: Baseline, seen: Examination, sharing: int = 1) -> Assessme
     indices = rules.indices(features, sharing)
     fuzzy, evidence = baseline.settings.method == "fuzzy", None
     if not fuzzy or clusters_merged(indices):
-        evidence = baseline.detector(seen.without).weigh(features, seen.modal_change, sharing)
+        evidence = baseline.detector(seen.without).weigh(features, seen.modal_change, sharing, seen.loud)
     if fuzzy:  # Merged clusters say nothing. The default test only shows whether they have hidden a change.
         hidden, evidence = evidence and evidence.changed, rules.weigh(indices, features, sharing)
         evidence = replace(evidence, sensitivity=math.inf) if hidden else evidence
@@ -83,7 +83,11 @@ def _table(
     covered = np.array([block.conditions for block in healthy.blocks])
     unfamiliar = "; ".join(unseen(features.conditions, covered, healthy.records, baseline.condition_names))
     unmeasured = not baseline.condition_names and len(baseline.names) - len(seen.without) >= _FEWEST_TO_TELL
-    like_weather = shift > 0 or (shift > -_MOST_WEATHER_FALL and (unmeasured or bool(unfamiliar)))
+    # Heat lowers every frequency a little. Where the conditions are known, they must be new and point that way.
+    hot = unmeasured or (
+        bool(unfamiliar) and shift < 0 and baseline.detector(seen.without).expected_shift(features.conditions) <= 0
+    )
+    like_weather = shift > 0 or (shift > -_MOST_WEATHER_FALL and hot)
     lost = seen.windows_dropped / max(1, seen.windows_used + seen.windows_dropped)
 
     figures = f"(score {evidence.score:.1f}, threshold {evidence.threshold:.1f})"
@@ -91,20 +95,17 @@ def _table(
     aside = f"; also check {faulty}." if faults else "."
     where = whereabouts(place.between for place in evidence.places[:3] if place.distinct)
     moved = f"Every frequency has {'risen' if shift > 0 else 'fallen'} by about {abs(shift):.1%}"
-    weather = "cold or ice" if shift > 0 else "heat, added weight or an even loss of stiffness"
-    seeing = sensitivity_in_words(evidence.sensitivity)
+    weather = "cold, ice or a wrong sampling rate" if shift > 0 else "heat, added weight or an even loss of stiffness"
+    changed, new = f"The structure's vibration has changed, {where}", f"The conditions are new: {unfamiliar}"
+    seeing, broken = sensitivity_in_words(evidence.sensitivity), "missing, frozen or repeated samples"
     rows: list[tuple[object, Verdict, str]] = [
         (evidence.contradicted, "inconclusive", f"{_EXCITATION}, {where} {figures}{aside}"),
-        (evidence.changed and not shift, "damaged", f"The structure's vibration has changed, {where} {figures}{aside}"),
+        (evidence.changed and not shift, "damaged", f"{changed} {figures}{aside}"),
         (shift and not like_weather, "damaged", f"{moved}, with no one place standing out {figures}{aside}"),
-        (
-            unfamiliar,
-            "inconclusive",
-            f"The conditions are new: {unfamiliar} {figures}. Add such records to the baseline.",
-        ),
-        (shift, "inconclusive", f"{moved}, more than the baseline has seen, as with {weather} {figures}{aside}"),
+        (shift, "inconclusive", f"{moved}, as with {weather} {figures}{aside}" + f" {new}." * bool(unfamiliar)),
+        (unfamiliar, "inconclusive", f"{new} {figures}. Add such records to the baseline."),
         (evidence.sensitivity == math.inf, "inconclusive", f"{seeing} {_blindness(baseline, features)}"),
-        (lost > 0.5, "inconclusive", f"{lost:.0%} of the record is missing, frozen or repeated: check the logger."),
+        (lost > 0.5, "inconclusive", f"{lost:.0%} of the record's windows hold {broken}: check the logger."),
         (faults, "sensor_fault", f"Check {faulty}; the remaining sensors show no damage {figures}. {seeing}"),
         (True, "healthy", f"The vibration is within what the baseline covers {figures}. {seeing}"),
     ]

@@ -15,6 +15,8 @@ from spanwatch.vibration.preprocessing.screening import Screening, screen
 from spanwatch.vibration.sensor_faults.wiring import exchanged
 
 _MENDED = ("reversed", "swapped", "clock offset")  # Such a sensor is named, but still used.
+_LOUD = 1.25  # times the baseline's largest amplitude
+_MOST_MENDED = 1 / 32  # of a segment. A channel that lags by more has too little in common with the others.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Examination:
     windows_used: int = 0
     windows_dropped: int = 0
     still: bool = False  # whether the sensors show only their noise
+    loud: bool = False  # whether it was shaken harder than any of the baseline's
     event: float | None = None  # the amplitude over the baseline's largest, if it is far beyond that
     modes: IdentifiedModes | None = None
     modal_change: ModalChange | None = None
@@ -51,18 +54,23 @@ def examined(
         found = found.with_faults(dict.fromkeys(pair, "swapped"))
     if not screening or not (features := found.features) or len(found.without) == len(baseline.names):
         return found
-    found = replace(found, still=checks.is_still(features, found.without), event=checks.event(features, found.without))
+    peak, sudden = checks.shaking(features, found.without)
+    found = replace(
+        found, still=checks.is_still(features, found.without), loud=peak > _LOUD, event=peak if sudden else None
+    )
     if found.still or found.event or not default:
         return found
     features, tones = baseline.tones.bridged(features, found.without, _usable(baseline, screening, found))
     faults = checks.faults(features, len(samples), found.without, machinery=len(tones) > 0)
     found = found.with_faults(faults)
-    found = found.with_faults(dict.fromkeys(wiring.detached(features, found.without), "noise only"))
+    found = found.with_faults(wiring.faults(features, found.without))
     if len(found.without) == len(baseline.names):
         return found
     features, signs = baseline.clocks.aligned(features, found.without)
-    late = baseline.clocks.out_of_step(features)
-    found = found.with_faults(dict.fromkeys(late, "clock offset"))
+    late, reach = baseline.clocks.out_of_step(features), max(4, _MOST_MENDED * features.segment)
+    found = found.with_faults(
+        {sensor: "clock offset" if abs(features.delays[sensor]) < reach else "out of step" for sensor in late}
+    )
     found = found.with_faults(dict.fromkeys(np.flatnonzero(signs < 0).tolist(), "reversed"))
     found = replace(found, features=features, notes=_notes(baseline, features, tones, late))
 
@@ -97,5 +105,5 @@ def _notes(baseline: Baseline, features: Features, tones: Floats, late: list[int
     offsets = listing(f"{baseline.names[s]} by {1000 * features.delays[s] / baseline.rate:+.3g} ms" for s in late)
     return (
         *[f"Tones that the baseline does not have, as of machinery, were passed over at {hertz} Hz."] * bool(hertz),
-        *[f"These channels lag the others, which was corrected: {offsets}."] * bool(late),
+        *[f"These channels lag the others: {offsets}."] * bool(late),
     )

@@ -186,4 +186,5 @@ def sensitivity_in_words(sensitivity: float) -> str:
         return "Even a gross loss of stiffness could pass this threshold unseen."
     if sensitivity >= 1:
         return "Only a loss of stiffness over much of the structure would show."
-    return f"A loss of about {float(f'{100 * sensitivity:.2g}'):g}% of the stiffness around a sensor would show."
+    percent = float(f"{100 * sensitivity:.2g}")
+    return f"A loss of about {percent:g}% of the stiffness around a typical sensor would just show."

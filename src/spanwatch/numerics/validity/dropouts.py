@@ -7,6 +7,7 @@ from spanwatch.record import Floats
 
 _SHORTEST, _STRIDE = 8, 2  # samples
 _SAMPLED = 2048  # rows, from which each channel's resolution is taken
+_WITNESSES = 6  # channels
 _ROUNDING = 3e-3  # of the usual second difference. A text file keeps only a few digits.
 _ABRUPT = 3  # A quiet, coarsely quantised channel also holds still, but it creeps there one step at a time.
 _SURPRISE = 20  # the log of the odds against a run arising by chance
@@ -17,17 +18,24 @@ def mark_dropouts(samples: Floats) -> Floats:
     """NaN wherever a moving channel suddenly follows a straight line. The samples are copied only if one does."""
     if len(samples) < 2 * _SHORTEST:
         return samples
-    marked = samples
     with np.errstate(invalid="ignore", over="ignore"):
         tolerances = _tolerances(samples)
         first, second, third = (samples[start :: _STRIDE * 3][: len(samples) // (3 * _STRIDE)] for start in range(3))
         level = np.abs((first - second) + (third - second)) <= tolerances
         # Few channels hold a run, and those show it at two places in a row or by standing quite still.
         suspect = (level[1:] & level[:-1]).any(axis=0) | ((first == second) & (second == third)).any(axis=0)
-        for channel in np.flatnonzero(suspect):
-            for start, stop in _straight_runs(samples[:, channel], tolerances[channel]):
-                marked = samples.copy() if marked is samples else marked
-                marked[start:stop, channel] = np.nan
+        runs = [
+            (run, [c])
+            for c in np.flatnonzero(suspect).tolist()
+            for run in _straight_runs(samples[:, [c]], tolerances[[c]])
+        ]
+        # A lost packet is too short to tell in one channel, but it is filled in all of them.
+        some = np.flatnonzero(np.isfinite(tolerances))[:_WITNESSES]
+        if len(some) > 1 and len(true_runs(np.abs(np.diff(samples[:, some[0]], 2)) <= tolerances[some[0]], 2)):
+            runs += [(run, list(range(samples.shape[1]))) for run in _straight_runs(samples[:, some], tolerances[some])]
+    marked = samples.copy() if runs else samples
+    for (start, stop), channels in runs:
+        marked[start:stop, channels] = np.nan
     return marked
 
 
@@ -42,16 +50,21 @@ def _tolerances(samples: Floats) -> Floats:
     return tolerances
 
 
-def _straight_runs(values: Floats, tolerance: float) -> list[list[int]]:
-    bends = np.nan_to_num(np.abs(np.diff(values, 2)), nan=np.inf, posinf=np.inf)
-    starts, stops = true_runs(bends <= tolerance, _SHORTEST - 2).T
+def _straight_runs(samples: Floats, tolerances: Floats) -> list[list[int]]:
+    """Where all these channels are straight at once, and chance cannot explain it."""
+    bends = np.abs(np.diff(samples, 2, axis=0))
+    starts, stops = true_runs(
+        np.asarray((bends <= tolerances).all(axis=1)), 2 if len(tolerances) > 1 else _SHORTEST - 2
+    ).T
+    if not len(starts):
+        return []
     # The samples just before a run, or just after one that opens the record. The nearest two hold its own corner.
     steps = 2 + np.arange(_SHORTEST)
     beside = np.where(starts[:, None] > _SHORTEST, starts[:, None] - 1 - steps, stops[:, None] + steps)
-    abruptness = bends.take(beside, mode="clip").mean(axis=1) / tolerance + 1e-30
-    finite = values[np.isfinite(values)]
-    clipped = np.isin(values[starts + 1], [finite.min(initial=np.inf), finite.max(initial=-np.inf)])
-    filled = (abruptness >= _ABRUPT) & ((stops - starts) * np.log(abruptness) > _SURPRISE)
-    filled &= ~clipped | (stops - starts > _LONGEST_CLIPPED)
+    abruptness = np.nan_to_num(bends.take(beside, axis=0, mode="clip"), nan=np.inf).mean(axis=1) / tolerances + 1e-30
+    filled = (abruptness >= _ABRUPT).all(axis=1) & ((stops - starts) * np.log(abruptness).sum(axis=1) > _SURPRISE)
+    finite = np.where(np.isfinite(samples), samples, np.nan)
+    clipped = (samples[starts + 1] == np.fmin.reduce(finite)) | (samples[starts + 1] == np.fmax.reduce(finite))
+    filled &= ~clipped.all(axis=1) | (stops - starts > _LONGEST_CLIPPED)
     runs: list[list[int]] = np.column_stack([starts, stops + 2])[filled].tolist()
     return runs

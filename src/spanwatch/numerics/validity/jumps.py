@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from spanwatch.record import Floats, Integers
+from spanwatch.record import Floats, Integers, Mask
 
 _CHANNELS, _LAGS = 12, 3  # A jump is on every channel, so a few will show it.
 _FITTED, _FEWEST = 1024, 500  # samples
 _AROUND = 24  # samples
 _JUMP = 12.0  # times the power of the errors on either side
+_ZERO_JUMP, _FEWEST_STEPS = 6.0, 8  # times the usual move
 _BLOW = 4.0  # times the power before it
 
 
@@ -34,6 +35,18 @@ def jumps(samples: Floats, channels: Integers) -> Integers:
     (errors_before, errors_after), (before, after) = (_beside(each, rows) for each in (surprise, power))
     lone = surprise[rows] > _JUMP * np.maximum(errors_before, errors_after)
     return np.asarray(rows[lone & (after < _BLOW * before)] + _LAGS + 1)
+
+
+def zero_jumps(means: Floats, ranges: Floats) -> Mask:
+    """Of channels × consecutive steps of a record: the steps in which the zeros of most channels move at once."""
+    found = np.zeros(means.shape[1], dtype=bool)
+    if len(means) and len(found) >= _FEWEST_STEPS:
+        with np.errstate(all="ignore"):  # A louder step has a less certain mean.
+            moves = np.nan_to_num(np.abs(means[:, 2:] - means[:, :-2]) / (ranges[:, 2:] + ranges[:, :-2]), posinf=0)
+            sizes = np.median(np.nan_to_num(moves / np.median(moves, axis=1, keepdims=True), posinf=0), axis=0)
+        around = np.pad(sizes, 1)
+        found[1:-1] = (sizes > _ZERO_JUMP) & (sizes >= np.maximum(around[2:], around[:-2]))
+    return found
 
 
 def _beside(values: Floats, rows: Integers) -> tuple[Floats, Floats]:

@@ -30,7 +30,7 @@ def without_outliers(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseli
             baseline = baseline.where(~np.isin(baseline.healthy.origins, foreign))
             names = listing(sources[origin] for origin in foreign)
             notes.append(f"Left out, being grossly unlike the other records: {names}. Check what happened then.")
-        if unlike := [o for o, each in odd.items() if each.score > _UNLIKE * each.threshold and o not in foreign]:
+        if unlike := [origin for origin in odd if origin not in foreign]:
             names = listing(sources[origin] for origin in unlike)
             notes.append(
                 f"Unlike the other records: {names}. If nothing was wrong, add more like it; if not, leave it out."
@@ -39,6 +39,11 @@ def without_outliers(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseli
             notes.append(
                 f"The end differs from the start, {place}. If that was damage, this baseline will "
                 "overlook it: learn from the earlier records alone."
+            )
+        if weak := baseline.detector().weak_places():
+            notes.append(
+                f"Damage would be hardest to see {whereabouts(weak[:3]).removeprefix('most ')}. The records differ "
+                "there, as they would if some were damaged, or else those sensors show little."
             )
     if (records := baseline.healthy.records) < ENOUGH_RECORDS:
         notes.append(
@@ -59,18 +64,23 @@ def _is_damage(evidence: Evidence) -> bool:
 
 
 def _against_the_rest(baseline: Baseline) -> dict[int, Evidence]:
-    """By origin: each odd record, against a baseline without any of them."""
+    """By origin: the records that are unlike a baseline without any of them."""
     if (records := baseline.healthy.records) < _FEWEST_TO_JUDGE:
         return {}
-    oddities, origins = baseline.detector().oddities(), np.array(baseline.healthy.origins)
-    oddest = np.argsort(-oddities).tolist()
-    if records < _MANY:  # The scatter of so few says little, so each suspect is left out in turn.
-        each = {origin: _weighed(baseline, [origins == origin], origins != origin)[0] for origin in oddest[:_SUSPECTS]}
-        ratios = {origin: _is_damage(found) + found.score / found.threshold for origin, found in each.items() if found}
-        return {origin: found for origin in sorted(ratios, key=ratios.__getitem__)[-1:] if (found := each[origin])}
-    odd = sorted(o for o in oddest[: records // 5] if oddities[o] > _UNLIKE * baseline.detector().threshold())
-    weighed = _weighed(baseline, [origins == origin for origin in odd], ~np.isin(origins, odd))
-    return {origin: found for origin, found in zip(odd, weighed, strict=True) if found}
+    detector, origins = baseline.detector(), np.array(baseline.healthy.origins)
+    oddest = np.argsort(-(oddities := detector.oddities())).tolist()
+    # The scatter of a few records says little, so each suspect is left out in turn.
+    groups = [[origin] for origin in oddest[:_SUSPECTS]] if records < _MANY else []
+    groups += [[o for o in oddest[: records // 5] if oddities[o] > _UNLIKE * detector.threshold()], detector.minority()]
+    trials = []
+    for group in filter(None, dict.fromkeys(tuple(sorted(group)) for group in groups)):
+        weighed = _weighed(baseline, [origins == origin for origin in group], ~np.isin(origins, group))
+        trials.append(
+            {o: each for o, each in zip(group, weighed, strict=True) if each and each.score > _UNLIKE * each.threshold}
+        )
+    return max(
+        trials, key=lambda odd: sum(_is_damage(each) + each.score / each.threshold for each in odd.values()), default={}
+    )
 
 
 def _changed_midway(baseline: Baseline) -> str:

@@ -95,7 +95,7 @@ class ARXTest:
 
     def _band_rate(self, rate: float) -> float:
         """What the excitation does has heavier tails than the limits assume."""
-        return rate / len(self._bands) / max(1, self.unsteadiness) ** 3
+        return rate / len(self._bands) / max(1, self.unsteadiness) ** 4
 
     @cached_property
     def _noise(self) -> NoiseLevels:

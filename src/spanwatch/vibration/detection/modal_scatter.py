@@ -53,7 +53,7 @@ class Reference:
         found = cls(np.nanmedian(healthy.log_frequencies, axis=0), shapes, stated, stated + _LEAST_SCATTER)
         for _ in range(2):
             _, residuals, weights = found.residuals(healthy)
-            squares = np.stack([residuals[..., 0] ** 2, np.mean(residuals[..., 1:] ** 2, axis=-1)], axis=-1) * weights
+            squares = cls.squares(residuals, weights)
             seen = np.nanmedian(np.where(weights > 0, squares, np.nan), axis=0) / [0.45, 0.7]  # medians of χ²
             counts = np.sum(weights > 0, axis=0) - 1
             scatter = (counts * seen + 3 * stated) / (counts + 3) + _LEAST_SCATTER
@@ -61,6 +61,11 @@ class Reference:
             move = np.sum(weights * residuals, axis=0) / weights.sum(axis=0)
             found = cls(found.log_frequencies + move[:, 0], _unit(found.shapes + move[:, 1:]), stated, scatter)
         return found
+
+    @staticmethod
+    def squares(residuals: Floats, weights: Floats) -> Floats:
+        """Like the weights: the weighted square of each frequency's residual, and the mean one of each shape."""
+        return np.stack([residuals[..., 0] ** 2, np.mean(residuals[..., 1:] ** 2, axis=-1)], axis=-1) * weights
 
     def residuals(self, samples: ModalSamples) -> tuple[Floats, Floats, Floats]:
         """Each record's common shift; what it and the sensors' gains leave; and each residual's precision.

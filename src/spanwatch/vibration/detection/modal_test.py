@@ -24,7 +24,7 @@ from spanwatch.vibration.results import Location, ModalScore
 _FEWEST_ROWS, _FEWEST_MODES = 7, 3  # for the test of places
 _LEAST_SHOWN = 0.25  # of the baseline's modes. Fewer may be other modes that were taken for them.
 _SHIFT_SHARE = 0.1  # of the false-alarm rate
-_REPLACED_SCATTER = 0.08  # The least that is assumed, since modes go missing one at a time.
+_REPLACED_SCATTER = 0.2  # the least that is assumed for one mode. Over more, mistakes of tracking average out.
 _BETTER = 1.5
 _OWN = 0.4  # the weight of a sensor's own score, in choosing between its pairs
 _ONE_SIDED = 2.5  # times the score in shear
@@ -137,6 +137,12 @@ class ModalTest:
         """By row of the baseline's modes."""
         return oddities(self._held_out[0]) if self.localises else np.zeros(len(self._modes.origins))
 
+    def distances(self) -> Floats:
+        """By row: how far its modes lie from the median ones. Odd rows cannot hide each other in that."""
+        _, residuals, weights = self._reference.residuals(self._healthy)
+        squares = self._reference.squares(residuals, weights) / self._reference.stated
+        return np.asarray(np.log1p(squares).sum(axis=(1, 2)) / np.count_nonzero(weights, axis=(1, 2)).clip(min=1))
+
     def _sensitivities(self, precisions: Floats, deviation: float, rate: float) -> Floats:
         sensors, shift = len(self._layout.sensors), self._shift_width(rate) * deviation
         anywhere = min(2 * shift * sensors, 1) if shift < math.log(GROSS_SHIFT) else math.inf
@@ -181,7 +187,8 @@ class ModalTest:
     @cached_property
     def _replaced(self) -> tuple[Floats, Floats]:
         healthy = self._reference.replaced(self._healthy, self._modes.untracked[:, self._layout.sensors])
-        return healthy.mean(axis=0), np.hypot(healthy.std(axis=0), _REPLACED_SCATTER)
+        modes = np.maximum(np.sum(self._reference.shapes**2, axis=0), 1)
+        return healthy.mean(axis=0), np.hypot(healthy.std(axis=0), _REPLACED_SCATTER / np.sqrt(modes))
 
     @cached_property
     def _places(self) -> Floats:

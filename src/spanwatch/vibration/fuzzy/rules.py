@@ -24,7 +24,6 @@ _TOLERANCE = 1e-5
 _LOSSES = (0.02, 0.05, 0.1, 0.2, 0.4)  # of all the stiffness
 # Where the two centroids merge, every healthy r is 1 and its spread is only the iteration's tolerance.
 _LEAST_SPREAD = 0.05
-_MERGED = 0.02
 _LEAST_VARIANCE = 1e-30  # A pure tone leaves no residual to divide by.
 
 
@@ -129,7 +128,7 @@ class FuzzyRules:
 
 def clusters_merged(indices: FuzzyIndices) -> bool:
     """Whether the two centroids have run together at every sensor, as they do at high orders. Each r is then 1."""
-    return all(abs(r - 1) < _MERGED for sensor in indices.sensors.values() for r in sensor.r)
+    return all(abs(r - 1) < _LEAST_SPREAD for sensor in indices.sensors.values() for r in sensor.r)
 
 
 def _reach(ratios: Floats, limits: Floats) -> float:

@@ -8,7 +8,7 @@ from spanwatch.numerics.ar import ARFit, fit_ar
 from spanwatch.numerics.signal_statistics import signal_statistics
 from spanwatch.numerics.validity.clipping import clipped_shares
 from spanwatch.numerics.validity.dropouts import mark_dropouts
-from spanwatch.numerics.validity.jumps import jumps
+from spanwatch.numerics.validity.jumps import jumps, zero_jumps
 from spanwatch.numerics.validity.repeats import mark_repeats
 from spanwatch.numerics.windows import Windows
 from spanwatch.record import Floats, Integers, Mask
@@ -18,6 +18,7 @@ _SILENT_AT_END = 3  # windows
 _QUIET = 0.003  # of the loudest segment's energy: the pause between two hammer blows
 _MOST_GLITCHES = 0.2  # of the steps. More are part of the signal.
 _HEAVY = 2  # A spike that counts for more spoils its step.
+_STILL = 0.1  # of the samples. A sensor that holds fewer has gaps.
 _PARTS = 5
 _LULL = 0.1  # the quietest share of the steps
 _LOUD = 2.0  # times the median energy. Louder segments are scaled down, so that no one lorry decides.
@@ -55,9 +56,12 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
 
     glitches = _if_few(np.sum(steps.spikes > 0, axis=0) > max(2, len(counts) / 2))  # Most channels: the logger's.
     jumped = np.isin(np.arange(len(glitches)), jumps(marked, np.flatnonzero(~faulty)) // step)
-    step_energy = np.where(
-        glitches | _if_few(jumped) | _if_few(steps.spikes.max(axis=0) > _HEAVY), np.nan, steps.energy
+    spoiled = (
+        jumped,
+        zero_jumps(steps.means[~faulty], steps.highest[~faulty] - steps.lowest[~faulty]),
+        steps.spikes.max(axis=0) > _HEAVY,
     )
+    step_energy = np.where(glitches | np.any(list(map(_if_few, spoiled)), axis=0), np.nan, steps.energy)
     by_sensor = step_energy[:, 1:] + step_energy[:, :-1]
     energy = _common_energy(by_sensor[~faulty])
     active = energy > _QUIET * energy.max()
@@ -69,7 +73,7 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
     return Screening(
         samples=marked,
         fit=fit,
-        faults={int(c): "dead" if np.isfinite(samples[:, c]).all() else "gaps" for c in np.flatnonzero(faulty)},
+        faults={int(c): "dead" if _is_dead(samples[:, c]) else "gaps" for c in np.flatnonzero(faulty)},
         kept=np.flatnonzero(whole & ~quiet),
         dropped=int(np.sum(~whole)),
         weights=counted / np.where(active, energy, 1),
@@ -86,6 +90,10 @@ def silent(values: Floats) -> bool:
     """Whether a channel is constant or missing throughout."""
     parts = (values[start : start + 4097] for start in range(0, len(values), 4096))  # A live one shows at once.
     return not any(np.unique(part[np.isfinite(part)]).size > 1 for part in parts)
+
+
+def _is_dead(values: Floats) -> bool:
+    return bool(np.isfinite(values).all() and np.mean(values[1:] == values[:-1]) > _STILL)
 
 
 def _if_few(spoiled: Mask) -> Mask:

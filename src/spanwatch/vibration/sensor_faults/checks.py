@@ -16,7 +16,7 @@ _REMNANT = 0.1  # of the baseline's shape of spectrum: less is noise only
 _FLAT = 0.3  # variance of a log spectrum
 _STEADY, _WANDER = 0.05, 0.3  # in log energy: what counts as none, and the least that is a fault
 _WANDER_WIDTH = 4.5  # standard deviations
-_EVENT, _SUDDEN = 5.0, 2.0  # times the baseline's largest amplitude, and its largest crest factor
+_EVENT, _SUDDEN = 3.0, 2.0  # times the baseline's largest amplitude, and its largest crest factor
 
 
 class SensorChecks:
@@ -31,6 +31,7 @@ class SensorChecks:
         self._peaks, self._crests = (
             np.max([getattr(block, name) for block in healthy.blocks], axis=0) for name in ("peaks", "crests")
         )
+        self._level = max(block.level for block in healthy.blocks)
         shapes = [_shape_of(record) for _, record in healthy.whole_records()]
         self._flattest, self._shape = np.quantile(shapes, [0, 0.5], axis=0)
 
@@ -45,7 +46,7 @@ class SensorChecks:
             "unsteady": _in_few((record.unsteadiness > wander + _WANDER) & self._linked & (not machinery), present),
             "spikes": _in_few(spikes, present),
             "clipped": record.clipped > _WORSE * self._clipped,
-            "noise only": remnants < _REMNANT * others,
+            "noise only": (remnants < _REMNANT * others) & (_shape_of(record) < _REMNANT * self._flattest),
         }
         return {int(sensor): fault for fault, at in found.items() for sensor in np.flatnonzero(at & present)}
 
@@ -54,12 +55,17 @@ class SensorChecks:
         telling = self._present(absent) & (self._shape > _FLAT)
         return bool(telling.any() and (_shape_of(record) < _REMNANT * self._flattest)[telling].all())
 
-    def event(self, record: Features, absent: Collection[int]) -> float | None:
-        """How many times the baseline's strongest shaking it holds, if far more. Another unit lifts the lulls too."""
+    def shaking(self, record: Features, absent: Collection[int]) -> tuple[float, bool]:
+        """Its peaks or its RMS over the baseline's largest, and whether that is an event.
+
+        An event is sudden, where another unit lifts the lulls too.
+        """
         if not (known := self._present(absent) & (self._crests > 0)).any():  # Format 1 kept no peaks.
-            return None
+            return 1.0, False
         peak = float(np.median(record.peaks[known] / self._peaks[known]))
-        return peak if peak > _EVENT and np.median(record.crests[known] / self._crests[known]) > _SUDDEN else None
+        return max(peak, (record.level / self._level) ** 0.5), bool(
+            peak > _EVENT and np.median(record.crests[known] / self._crests[known]) > _SUDDEN
+        )
 
     def _present(self, absent: Collection[int]) -> Mask:
         return ~np.isin(np.arange(len(self._shape)), list(absent))

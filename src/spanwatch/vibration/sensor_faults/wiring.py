@@ -1,6 +1,6 @@
-"""Faults that show in how sensors agree with each other: a swap, or a loss of contact.
+"""Faults that show in how sensors agree with each other: a swap, a copy, or a loss of contact.
 
-Both compare the coherency of pairs, the cross-spectrum over the root of both PSDs, with the baseline's.
+All compare the coherency of pairs, the cross-spectrum over the root of both PSDs, with the baseline's.
 """
 
 from collections.abc import Collection
@@ -19,6 +19,7 @@ from spanwatch.vibration.preprocessing.features import DRIFT_LINES, Features
 from spanwatch.vibration.preprocessing.screening import Screening
 
 _LEFT_OVER = 0.25  # of the disagreement, after a swap is undone
+_DISTINCT = 0.99  # coherence
 _SWAP_CANDIDATES = 6
 _REMNANT, _COHERENT = 0.1, 0.1  # of the baseline's coherence; the least from which a loss can be told
 
@@ -60,13 +61,15 @@ class Wiring:
             gains[pair] = (was - left).sum() * (was.mean() > 1 and left.sum() < _LEFT_OVER * was.sum())
         return max(gains, key=gains.__getitem__) if max(gains.values()) > 0 else None
 
-    def detached(self, record: Features, absent: Collection[int]) -> list[int]:
-        """The sensors that have stopped following all others, while those go on following each other."""
+    def faults(self, record: Features, absent: Collection[int]) -> dict[int, str]:
+        """The sensors that have become copies, or stopped following all others while those follow each other."""
         telling = self._between_present(absent) & (self._coherence > max(_COHERENT, 1 / record.segments))
         coherence = np.mean(np.abs(self._coherency(record)) ** 2, axis=1) - 1 / record.segments
         kept = coherence / np.maximum(self._coherence, _COHERENT)
         lost = telling & (kept < _REMNANT * min(1, kept.max(initial=0, where=telling)))
-        return list(map(int, np.setdiff1d(self._pairs[lost], self._pairs[telling & ~lost])))
+        copies = (coherence + 1 / record.segments > 1 - 1e-6) & (self._coherence < _DISTINCT) & (record.segments > 2)
+        detached = np.setdiff1d(self._pairs[lost], self._pairs[telling & ~lost]).tolist()
+        return dict.fromkeys(detached, "noise only") | dict.fromkeys(self._pairs[copies].ravel().tolist(), "duplicate")
 
     def products(self, record: Features, rows: Integers) -> Spectra:
         """Of these measured pairs: the coherency times the conjugate of the baseline's."""
