@@ -114,7 +114,7 @@ def _describe(learned: "spanwatch.Baseline", summary: dict[str, Any], output: Pa
         [
             ["Neighbours", listing(" + ".join(pair) for pair in summary["pairs"]) or "none"],
             *[["Judged singly", listing(alone)]] * bool(alone),
-            *[["Broken", listing(f"{name} ({why})" for name, why in learned.left_out.items())]]
+            *[["Broken or idle", listing(f"{name} ({why})" for name, why in learned.left_out.items())]]
             * bool(learned.left_out),
             ["AR models", f"order {summary['order']}, windows of {summary['window']} samples"],
             ["Modes (Hz)", listing((f"{frequency:.4g}" for frequency in summary["frequencies"]), 8) or "none"],

@@ -43,6 +43,7 @@ class BlockExtractor:
     block_length: float
     most_pieces: int
     slow_conditions: Sequence[str]
+    asked_for: bool  # whether the user named those. A whole record that lacks one is then an error.
 
     def __call__(self, task: tuple[int, Record | Stored, Floats]) -> list[PieceFeatures]:
         """A record's number, the record, and its conditions as far as they were stated."""
@@ -56,7 +57,7 @@ class BlockExtractor:
         def piece(span: tuple[int, int]) -> PieceFeatures:
             record = with_conditions_apart(recording.rows(*span), self.slow_conditions)
             period = int((record.offset - recording.offset) / _APART)
-            if len(spans) > 1 and (lacking := absent(self.slow_conditions, record.conditions)):
+            if (len(spans) > 1 or not self.asked_for) and (lacking := absent(self.slow_conditions, record.conditions)):
                 loss = f"{record.source}: a part was left out, as it has no {listing(lacking)}."
                 return PieceFeatures(recording.source, period, [], [loss], record.notes)
             conditions = self._slow_means(record) if self.slow_conditions else stated

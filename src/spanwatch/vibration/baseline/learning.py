@@ -112,7 +112,8 @@ def learn_baseline(
         preview = preview.without(spiking(preview.records, segment // 2), "full of spikes")
         affinities = Affinities.of(preview.records, segment, lines)
         preview = preview.without(affinities.without_vibration(), "without vibration of the structure")
-    if conditions is None and not slow_conditions:
+    asked_for = conditions is not None or bool(slow_conditions)
+    if not asked_for:
         slow_conditions, notes = (
             (taken := preview.conditions()),
             [f"Taken as conditions: {listing(taken)}."] * bool(taken),
@@ -149,7 +150,7 @@ def learn_baseline(
         fpe,
     )
 
-    extractor = BlockExtractor(settings, layout, preview.block_length, most // len(chosen), slow_conditions)
+    extractor = BlockExtractor(settings, layout, preview.block_length, most // len(chosen), slow_conditions, asked_for)
     del preview  # It is as large as all that follows.
     tasks = [(number, given[index], row) for number, (index, row) in enumerate(zip(chosen, values, strict=True))]
     runs: dict[tuple[int, int], list[PieceFeatures]] = {}
