@@ -24,7 +24,7 @@ def without_outliers(baseline: Baseline, sources: Sequence[str]) -> tuple[Baseli
     notes, rate = [], baseline.settings.false_alarm_rate
     if baseline.settings.method == "neighbours":
         odd = _against_the_rest(baseline)
-        gross = _FOREIGN if baseline.healthy.records >= _MANY else _UNLIKE
+        gross = _FOREIGN if baseline.healthy.records >= _MANY else 1
         foreign = [o for o, each in odd.items() if _is_damage(each) and each.score > gross * each.threshold]
         if foreign:
             baseline = baseline.where(~np.isin(baseline.healthy.origins, foreign))
@@ -72,12 +72,15 @@ def _against_the_rest(baseline: Baseline) -> dict[int, Evidence]:
     # The scatter of a few records says little, so each suspect is left out in turn.
     groups = [[origin] for origin in oddest[:_SUSPECTS]] if records < _MANY else []
     groups += [[o for o in oddest[: records // 5] if oddities[o] > _UNLIKE * detector.threshold()], detector.minority()]
+
+    def is_odd(found: Evidence) -> bool:
+        """The limits of a few records are wide, so any local change that passes them counts."""
+        return found.score > _UNLIKE * found.threshold or (records < _MANY and found.localised)
+
     trials = []
     for group in filter(None, dict.fromkeys(tuple(sorted(group)) for group in groups)):
         weighed = _weighed(baseline, [origins == origin for origin in group], ~np.isin(origins, group))
-        trials.append(
-            {o: each for o, each in zip(group, weighed, strict=True) if each and each.score > _UNLIKE * each.threshold}
-        )
+        trials.append({o: each for o, each in zip(group, weighed, strict=True) if each and is_odd(each)})
     return max(
         trials, key=lambda odd: sum(_is_damage(each) + each.score / each.threshold for each in odd.values()), default={}
     )
