@@ -124,7 +124,7 @@ def test_healthy_says_what_would_have_shown_and_that_holds(tower):
     assert f"about {100 * found.sensitivity:.2g}%" in found.reason
     assert found.sensitivity == pytest.approx(tower.sensitivity, rel=0.5)
     verdicts = [
-        [assess(tower, record(s, {f"storey{s}": k * found.sensitivity})).verdict for s in (3, 5, 6)] for k in (0.3, 3)
+        [assess(tower, record(s, {f"storey{s}": k * found.sensitivity})).verdict for s in (3, 5, 6)] for k in (0.2, 1.5)
     ]
     assert verdicts == [["healthy"] * 3, ["damaged"] * 3]
 

@@ -9,7 +9,7 @@ from spanwatch.errors import listing
 from spanwatch.numerics.windows import Windows
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import unseen
-from spanwatch.vibration.detection.evidence import Evidence
+from spanwatch.vibration.detection.evidence import Evidence, stated
 from spanwatch.vibration.examination import Examination
 from spanwatch.vibration.fuzzy.rules import clusters_merged
 from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features
@@ -64,7 +64,7 @@ def decided(baseline: Baseline, seen: Examination, sharing: int = 1) -> Assessme
         threshold=evidence.threshold,
         overall_score=evidence.overall,
         severity=evidence.severity,
-        sensitivity=evidence.sensitivity if evidence.sensitivity < math.inf else None,
+        sensitivity=stated(evidence.sensitivity) if evidence.sensitivity < math.inf else None,
         locations=evidence.places if verdict == "damaged" else (),
         pairs=tuple(by_name[place] for place in layout.named_places if place in by_name),
         modal_scores=evidence.modal_scores,
@@ -97,7 +97,7 @@ def _table(
     moved = f"Every frequency has {'risen' if shift > 0 else 'fallen'} by about {abs(shift):.1%}"
     weather = "cold, ice or a wrong sampling rate" if shift > 0 else "heat, added weight or an even loss of stiffness"
     changed, new = f"The structure's vibration has changed, {where}", f"The conditions are new: {unfamiliar}"
-    seeing, broken = sensitivity_in_words(evidence.sensitivity), "missing, frozen or repeated samples"
+    seeing, broken = sensitivity_in_words(stated(evidence.sensitivity)), "missing, frozen or repeated samples"
     rows: list[tuple[object, Verdict, str]] = [
         (evidence.contradicted, "inconclusive", f"{_EXCITATION}, {where} {figures}{aside}"),
         (evidence.changed and not shift, "damaged", f"{changed} {figures}{aside}"),

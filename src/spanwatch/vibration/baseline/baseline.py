@@ -17,6 +17,7 @@ from spanwatch.vibration.baseline.cache import Cache
 from spanwatch.vibration.baseline.modes import BaselineModes
 from spanwatch.vibration.baseline.training_set import TrainingSet
 from spanwatch.vibration.detection.detector import Detector
+from spanwatch.vibration.detection.evidence import stated
 from spanwatch.vibration.fuzzy.rules import FuzzyRules
 from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.nuisance.tones import Tones
@@ -28,7 +29,6 @@ from spanwatch.vibration.settings import Settings
 
 Built = TypeVar("Built")
 _EVERY_SENSOR = "all"
-_NEARLY_BLIND = 0.75  # of the stiffness around a sensor
 _AMPLE_RECORDS = 20
 
 
@@ -84,16 +84,14 @@ class Baseline(Tabular):
     def rate(self) -> float:
         return self.settings.rate
 
-    @cached_property
+    @property
     def sensitivity(self) -> float:
-        if self.settings.method == "fuzzy":
-            return self.fuzzy_rules().sensitivity()
-        return float(np.median(self.detector().sensitivities()))
+        return stated(self._least_loss)
 
     @property
     def is_nearly_blind(self) -> bool:
-        """The paper's rules only ever see a widespread loss, so they count as blind only if they miss a gross one."""
-        return self.sensitivity > (1 if self.settings.method == "fuzzy" else _NEARLY_BLIND)
+        """Whether no local loss could show. The paper's rules are only asked to see a gross one everywhere."""
+        return self._least_loss >= (math.inf if self.settings.method == "fuzzy" else 1)
 
     @property
     def remedy(self) -> str:
@@ -205,6 +203,12 @@ class Baseline(Tabular):
     def __reduce__(self) -> tuple[Any, ...]:
         """For sending to a cluster: its fields, without what was built from them."""
         return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+    @cached_property
+    def _least_loss(self) -> float:
+        if self.settings.method == "fuzzy":
+            return self.fuzzy_rules().sensitivity()
+        return float(np.median(self.detector().sensitivities()))
 
     def _remaining(self, without: frozenset[int]) -> tuple[Layout, Cache]:
         cache = self.cache.within(sorted(without) if without else _EVERY_SENSOR)
