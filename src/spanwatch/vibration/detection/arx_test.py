@@ -20,6 +20,7 @@ from spanwatch.vibration.preprocessing.features import Features
 
 _STEADY = 2.0  # times the change that chance brings
 _LARGE = 3  # times the threshold: a change that models far from it feel too
+_LEAST_SHIFT, _ALWAYS_LARGE = 0.25, 0.005  # of the sensitivity, and in log frequency
 _IMPRECISION = 0.1  # of the change that undoing a shift removes
 _LEFT_OVER = 0.7  # of the severity. If a shift leaves more, it is no explanation.
 
@@ -53,31 +54,34 @@ class ARXTest:
         def scores(parts: Iterable[tuple[BandTest, Floats, Floats]]) -> BandScores:
             return _strongest([band.scores(change, allowed, segments, each_rate) for band, change, allowed in parts])
 
+        sensitivities = [band.sensitivities(twin, allowed, segments, each_rate) for band, _, allowed in changes]
+        sensitivity = float(np.median(np.min(sensitivities, axis=0)))
         plain = placing = scores(changes)
         shift = None
         if plain.highest > threshold:
             typical = self._healthy.typical
             fitted = common_shift(typical, record, self._layout.sensors, self._band_lines[-1])
             undone = replace(record.with_frequencies_scaled(math.exp(-fitted)), conditions=typical.conditions)
-            rests = (
-                (band, np.minimum(change, band.change(undone)), change, allowed) for band, change, allowed in changes
+            rests = ((band, band.change(undone), change, allowed) for band, change, allowed in changes)
+            left = scores(
+                (band, rest, allowed + _IMPRECISION * (was - rest).clip(min=0)) for band, rest, was, allowed in rests
             )
-            left = scores((band, rest, allowed + _IMPRECISION * (was - rest)) for band, rest, was, allowed in rests)
-            if left.highest <= threshold and left.severity <= _LEFT_OVER * plain.severity:
+            # Interpolation blurs a spectrum and so dulls any change. The shift must be one that would itself show.
+            large = abs(fitted) > min(_LEAST_SHIFT * sensitivity, _ALWAYS_LARGE)
+            if large and left.highest <= threshold and left.severity <= _LEFT_OVER * plain.severity:
                 placing, shift = left, fitted - expected[0]
                 plain, shift = (left, None) if abs(shift) < expected[1] else (plain, shift)
             elif plain.places.max(initial=0) > _LARGE * threshold:
                 placing = scores(
                     (band, band.discounted(change, segments), allowed) for band, change, allowed in changes
                 )
-        sensitivities = [band.sensitivities(twin, allowed, segments, each_rate) for band, _, allowed in changes]
         return Evidence(
             score=plain.highest,
             threshold=threshold,
             overall=plain.overall,
             places=ranked(self._layout, placing.places, threshold, placing.shows_alone),
             severity=plain.severity,
-            sensitivity=float(np.median(np.min(sensitivities, axis=0))),
+            sensitivity=sensitivity,
             shift=shift,
         )
 
