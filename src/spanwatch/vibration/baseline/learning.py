@@ -114,10 +114,8 @@ def learn_baseline(
         preview = preview.without(affinities.without_vibration(), "without vibration of the structure")
     asked_for = conditions is not None or bool(slow_conditions)
     if not asked_for:
-        slow_conditions, notes = (
-            (taken := preview.conditions()),
-            [f"Taken as conditions: {listing(taken)}."] * bool(taken),
-        )
+        slow_conditions = preview.conditions()
+        notes += [f"Taken as conditions: {listing(slow_conditions)}."] * bool(slow_conditions)
     left_out = {name: why for name, why in preview.left_out.items() if name not in slow_conditions}
     notes += [f"Left out, being {why}: {name}." for name, why in left_out.items()]
     geometry = None if sensors is None else Sensors.of(sensors).select(preview.records[0].names)
