@@ -24,6 +24,11 @@ class SignalStatistics:
     lowest: Floats
     means: Floats
 
+    @property
+    def ranges(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return self.highest - self.lowest
+
 
 def signal_statistics(samples: Floats, step: int) -> SignalStatistics:
     steps = Windows(step, overlap=0)

@@ -21,8 +21,9 @@ def clipped_channels(samples: Floats) -> Mask:
 
 def clipped_shares(steps: Floats, highest: Floats, lowest: Floats) -> Floats:
     """By channel. `steps` is channels × steps × samples, and each step's extremes say where to look."""
-    known, piled = np.isfinite(highest + lowest), np.zeros(len(steps))
-    ranges, counts = np.sort(np.where(known, highest - lowest, np.inf)), known.sum(axis=1, keepdims=True)
+    known, piled = np.isfinite(highest) & np.isfinite(lowest), np.zeros(len(steps))
+    ranges = np.subtract(highest, lowest, out=np.full(known.shape, np.inf), where=known)
+    ranges, counts = np.sort(ranges), known.sum(axis=1, keepdims=True)
     middle = np.take_along_axis(ranges, np.hstack([np.maximum(counts - 1, 0), counts]) // 2, axis=1).mean(axis=1)
     reach = _EXTREME * middle
     for sign, values in ((1, highest), (-1, -lowest)):

@@ -22,7 +22,10 @@ from spanwatch.vibration.layout import Layout
 from spanwatch.vibration.results import Location, ModalScore
 
 _FEWEST_ROWS, _FEWEST_MODES = 7, 3  # for the test of places
-_LEAST_SHOWN = 0.25  # of the baseline's modes. Fewer may be other modes that were taken for them.
+_FEWEST_SHOWN, _LEAST_SHOWN = (
+    2,
+    0.25,
+)  # modes, and of the baseline's. Fewer may be other modes that were taken for them.
 _SHIFT_SHARE = 0.1  # of the false-alarm rate
 _REPLACED_SCATTER = 0.2  # the least that is assumed for one mode. Over more, mistakes of tracking average out.
 _BETTER = 1.5
@@ -78,7 +81,7 @@ class ModalTest:
     def change(self, found: BaselineModes) -> ModalChange:
         samples = found.samples(self._layout.sensors, self._modes).where(np.s_[:], self._known)
         replaced = self._reference.replaced(samples, found.untracked[:, self._layout.sensors])[0]
-        if np.isfinite(samples.log_frequencies).mean() < _LEAST_SHOWN:
+        if np.isfinite(samples.log_frequencies).sum() < max(_FEWEST_SHOWN, _LEAST_SHOWN * self._known.sum()):
             samples = replace(samples, variances=samples.variances * np.nan)
         shifts, _, weights = self._reference.residuals(samples)
         precision = float(np.sum(weights[0, :, 0] / self._reference.scatter[:, 0])) + 1e-9

@@ -58,7 +58,7 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
     jumped = np.isin(np.arange(len(glitches)), jumps(marked, np.flatnonzero(~faulty)) // step)
     spoiled = (
         jumped,
-        zero_jumps(steps.means[~faulty], steps.highest[~faulty] - steps.lowest[~faulty]),
+        zero_jumps(steps.means[~faulty], steps.ranges[~faulty]),
         steps.spikes.max(axis=0) > _HEAVY,
     )
     step_energy = np.where(glitches | np.any(list(map(_if_few, spoiled)), axis=0), np.nan, steps.energy)
@@ -68,7 +68,7 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
     counted = np.minimum(energy, _LOUD * np.median(energy[active])) * active if active.any() else energy
     middles = np.arange(len(whole)) * settings.windows.step + settings.window // 2
     quiet = ((energy > 0) & ~active).take((middles - step // 2) // step, mode="clip")
-    ranges = (steps.highest - steps.lowest)[:, np.isfinite(step_energy[~faulty]).all(axis=0)]
+    ranges = steps.ranges[:, np.isfinite(step_energy[~faulty]).all(axis=0)]
     lulls, peaks = np.quantile(np.nan_to_num(ranges, posinf=0), [_LULL, 1], axis=1) if ranges.size else np.ones((2, 1))
     return Screening(
         samples=marked,
