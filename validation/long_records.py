@@ -1,4 +1,4 @@
-"""False alarms on long records, and a change late in one. Run: python validation/timeline.py [SETTING ...]
+"""False alarms on long records, and a change late in one. Run: python validation/long_records.py [SETTING ...]
 
 A long record is 24 of a setting's records end to end, which pass through one day's weather. The joins are marked
 as breaks in time, except in one figure. Its start is cut at random, so that the blocks do not fall on the joins.

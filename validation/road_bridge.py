@@ -13,7 +13,7 @@ import spanwatch
 from spanwatch.examples.road_bridge import road_bridge
 from spanwatch.monitor.alarm import AlarmState
 
-FIRST_SEED = 10_000_000  # The defaults were tuned on seeds below a million.
+FIRST_SEED = 11_000_000  # The defaults were tuned on seeds below a million.
 BRIDGES, BASELINE, DAMAGED, LASTING = 4, 100, 25, 5  # The others are per bridge.
 LOSSES, LASTING_LOSS = (0.1, 0.2, 0.6), 0.05
 PER_DAY, YEARS_BETWEEN_FALSE_ALARMS = 144, 20

@@ -12,7 +12,7 @@ from spanwatch.examples.building import building
 from spanwatch.examples.cable_stayed import cable_stayed_bridge, deck_member
 from spanwatch.simulation import site_effects as site
 
-FIRST_SEED = 10_000_000  # The defaults were tuned on seeds below a million.
+FIRST_SEED = 11_000_000  # The defaults were tuned on seeds below a million.
 TRIALS = 20
 
 

@@ -15,12 +15,12 @@ import numpy as np
 
 from spanwatch.record import Floats, Mask
 
-_DOF = 18  # of Student's t, for each frequency and each shape. A mode that was taken for another then counts little.
-_PRIOR_RECORDS = 6  # that a shape's expected scatter is worth
+_DOF = 12  # of Student's t, for each frequency and each shape. A mode that was taken for another then counts little.
+_PRIOR_RECORDS = 10  # that a shape's expected scatter is worth
 _STEADY_SHARE = 0.5  # of the usual stated variance: what even the best record keeps
 _LEAST_SCATTER = np.array([5e-4, 1e-3]) ** 2  # of a log frequency, and of an entry of a unit shape
-_TWINS = 0.04  # Modes closer than this mix no further.
-_COMMON_PATTERN = 2.0  # the variance from which a pattern over all the modes, such as weather's, is discounted
+_TWINS = 0.02  # Modes closer than this mix no further.
+_COMMON_PATTERN = 4.0  # the variance from which a pattern over all the modes, such as weather's, is discounted
 _FAR = 0.015  # in log frequency
 _SWEEPS = 3
 

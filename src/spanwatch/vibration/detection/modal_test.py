@@ -27,6 +27,7 @@ _FEWEST_SHOWN, _LEAST_SHOWN = (
     0.25,
 )  # modes, and of the baseline's. Fewer may be other modes that were taken for them.
 _SHIFT_SHARE = 0.1  # of the false-alarm rate
+_LOCAL_SHARE = 1.4 * (1 - _SHIFT_SHARE)  # The directions overlap, so they pass their limits less often than apart.
 _REPLACED_SCATTER = 0.2  # the least that is assumed for one mode. Over more, mistakes of tracking average out.
 _BETTER = 1.5
 _OWN = 0.4  # the weight of a sensor's own score, in choosing between its pairs
@@ -76,7 +77,7 @@ class ModalTest:
         self._directions += [(*pair, sign) for pair in layout.pairs for sign in (1, -1)]
         # Blocks of a few records show only a part of how the structure varies from run to run.
         self._caution = math.hypot(1, _FEW_RECORDS / records)
-        self._limits = lru_cache(64)(lambda rate: Limits.learn(self._held_out[0], rate * (1 - _SHIFT_SHARE)))
+        self._limits = lru_cache(64)(lambda rate: Limits.learn(self._held_out[0], rate * _LOCAL_SHARE))
 
     def change(self, found: BaselineModes) -> ModalChange:
         samples = found.samples(self._layout.sensors, self._modes).where(np.s_[:], self._known)
@@ -133,7 +134,7 @@ class ModalTest:
 
     def held_out_alarms(self, rate: float) -> Mask:
         """By row of the baseline's modes."""
-        alarms = self.localises and Limits.alarms(self._held_out[0], rate * (1 - _SHIFT_SHARE))
+        alarms = self.localises and Limits.alarms(self._held_out[0], rate * _LOCAL_SHARE)
         return np.broadcast_to(alarms, len(self._modes.origins))
 
     def oddities(self) -> Floats:
