@@ -10,7 +10,7 @@ from spanwatch.numerics.windows import Windows
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.conditions import unseen
 from spanwatch.vibration.detection.evidence import Evidence, stated
-from spanwatch.vibration.examination import Examination
+from spanwatch.vibration.examination import MOSTLY, Examination
 from spanwatch.vibration.fuzzy.rules import clusters_merged
 from spanwatch.vibration.preprocessing.features import FEWEST_WINDOWS, Features
 from spanwatch.vibration.results import Assessment, SensorFault, Verdict, sensitivity_in_words, whereabouts
@@ -88,7 +88,6 @@ def _table(
         bool(unfamiliar) and shift < 0 and baseline.detector(seen.without).expected_shift(features.conditions) <= 0
     )
     like_weather = shift > 0 or (shift > -_MOST_WEATHER_FALL and hot)
-    lost = seen.windows_dropped / max(1, seen.windows_used + seen.windows_dropped)
 
     figures = f"(score {evidence.score:.1f}, threshold {evidence.threshold:.1f})"
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in faults)
@@ -105,7 +104,11 @@ def _table(
         (shift, "inconclusive", f"{moved}, as with {weather} {figures}{aside}" + f" {new}." * bool(unfamiliar)),
         (unfamiliar, "inconclusive", f"{new} {figures}. Add such records to the baseline."),
         (evidence.sensitivity == math.inf, "inconclusive", f"{seeing} {_blindness(baseline, features)}"),
-        (lost > 0.5, "inconclusive", f"{lost:.0%} of the record's windows hold {broken}: check the logger."),
+        (
+            seen.lost > MOSTLY,
+            "inconclusive",
+            f"{seen.lost:.0%} of the record's windows hold {broken}: check the logger.",
+        ),
         (faults, "sensor_fault", f"Check {faulty}; the remaining sensors show no damage {figures}. {seeing}"),
         (True, "healthy", f"The vibration is within what the baseline covers {figures}. {seeing}"),
     ]

@@ -15,6 +15,7 @@ from spanwatch.vibration.preprocessing.screening import Screening, screen
 from spanwatch.vibration.sensor_faults.wiring import exchanged
 
 _MENDED = ("reversed", "swapped", "clock offset")  # Such a sensor is named, but still used.
+MOSTLY = 0.5
 _LOUD = 1.25  # times the baseline's largest amplitude
 _MOST_MENDED = 1 / 32  # of a segment. A channel that lags by more has too little in common with the others.
 
@@ -37,6 +38,11 @@ class Examination:
     @cached_property
     def without(self) -> frozenset[int]:
         return self.unasked.union(sensor for sensor, fault in self.faults.items() if fault not in _MENDED)
+
+    @property
+    def lost(self) -> float:
+        """The share of the windows that have a gap."""
+        return self.windows_dropped / max(1, self.windows_used + self.windows_dropped)
 
     def with_faults(self, faults: dict[int, str]) -> "Examination":
         return replace(self, faults=self.faults | {s: fault for s, fault in faults.items() if s not in self.without})
@@ -75,7 +81,8 @@ def examined(
     found = replace(found, features=features, notes=_notes(baseline, features, tones, late))
 
     detector = baseline.detector(found.without)
-    if not (with_modes or detector.modal_share):
+    # Identification sizes its models for the whole length, and would be too sure of modes from a small part of it.
+    if not (with_modes or detector.modal_share) or found.lost > MOSTLY:
         return found
     record = _usable(baseline, screening, found)
     modes, tracked = baseline.modes.found_in(record, signs * features.amplitudes, features.delays / baseline.rate)
