@@ -21,6 +21,7 @@ from spanwatch.vibration.preprocessing.features import Features
 _STEADY = 2.0  # times the change that chance brings
 _LARGE = 3  # times the threshold: a change that models far from it feel too
 _LEAST_SHIFT, _ALWAYS_LARGE = 0.25, 0.005  # of the sensitivity, and in log frequency
+_BEYOND = 0.25  # of the range of a condition
 _IMPRECISION = 0.1  # of the change that undoing a shift removes
 _LEFT_OVER = 0.7  # of the severity. If a shift leaves more, it is no explanation.
 
@@ -46,6 +47,7 @@ class ARXTest:
         if not (bands := self._usable(record.segments)):
             return None
         threshold, segments, each_rate = self.threshold(rate), record.segments, self._band_rate(rate)
+        record = replace(record, conditions=record.conditions.clip(*self._reach))
         # What is harmless is done to a healthy twin as well, and the change that this brings is allowed.
         record, twin = self._noise.made_up(record)
         twin = (twin or self._healthy.typical).bridging(record.bridged) if record.bridged else twin
@@ -62,10 +64,8 @@ class ARXTest:
             typical = self._healthy.typical
             fitted = common_shift(typical, record, self._layout.sensors, self._band_lines[-1])
             undone = replace(record.with_frequencies_scaled(math.exp(-fitted)), conditions=typical.conditions)
-            rests = ((band, band.change(undone), change, allowed) for band, change, allowed in changes)
-            left = scores(
-                (band, rest, allowed + _IMPRECISION * (was - rest).clip(min=0)) for band, rest, was, allowed in rests
-            )
+            rests = ((band, np.minimum(was, band.change(undone)), was, allowed) for band, was, allowed in changes)
+            left = scores((band, rest, allowed + _IMPRECISION * (was - rest)) for band, rest, was, allowed in rests)
             # Interpolation blurs a spectrum and so dulls any change. The shift must be one that would itself show.
             large = abs(fitted) > min(_LEAST_SHIFT * sensitivity, _ALWAYS_LARGE)
             if large and left.highest <= threshold and left.severity <= _LEFT_OVER * plain.severity:
@@ -100,6 +100,12 @@ class ARXTest:
     def _band_rate(self, rate: float) -> float:
         """What the excitation does has heavier tails than the limits assume."""
         return rate / len(self._bands) / max(1, self.unsteadiness) ** 4
+
+    @cached_property
+    def _reach(self) -> tuple[Floats, Floats]:
+        """Of the regression on the conditions. Far beyond the baseline's range, it would make a change of its own."""
+        lowest, highest = np.quantile([block.conditions for block in self._healthy.blocks], [0, 1], axis=0)
+        return lowest - _BEYOND * (highest - lowest), highest + _BEYOND * (highest - lowest)
 
     @cached_property
     def _noise(self) -> NoiseLevels:
