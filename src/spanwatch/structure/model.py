@@ -12,6 +12,7 @@ from spanwatch.record import Floats, name_key
 from spanwatch.schema import Number, Positive, Schema
 from spanwatch.structure.candidates import Candidates
 from spanwatch.structure.crossing import Crossing, Track, position_name
+from spanwatch.structure.gauge_units import LengthUnit, gauge_scale
 from spanwatch.structure.parts import (
     DIRECTIONS,
     Direction,
@@ -74,6 +75,7 @@ class Structure(Tabular, Schema):
     candidates: Candidates = Candidates()
     grid: Grid = Grid()
     up: Literal["y", "z"] = "y"
+    length_unit: LengthUnit | None = None
 
     @property
     def spatial(self) -> bool:
@@ -105,6 +107,11 @@ class Structure(Tabular, Schema):
                 raise ValueError(f"crossings.{name}: {error}") from None
             cases |= {position_name(name, position): loads for position, loads in positions.items()}
         return cases
+
+    @property
+    def gauge_scales(self) -> dict[str, float]:
+        """By gauge, the signed size of its stated `unit` in the model's units. It is 1 if none is stated."""
+        return {name: gauge_scale(gauge, self.length_unit, self.up) for name, gauge in self.gauges.items()}
 
     def positions(self, crossing: str) -> dict[float, tuple[Load, ...]]:
         """A crossing's loads, by the front axle's distance along its path."""
@@ -149,6 +156,11 @@ class Structure(Tabular, Schema):
         for check in (self._dangling_names, self._unfit_members, self._repeated_names, self._unfit_directions):
             if fault := next(check(), None):
                 raise ValueError(fault)
+        for name, gauge in (self.candidates.gauges | self.gauges).items():
+            try:
+                gauge_scale(gauge, self.length_unit, self.up)
+            except ValueError as error:
+                raise ValueError(f"gauges.{name}: {error}") from None
         return self
 
     def _placed(self) -> Iterator[tuple[str, Spring | Load | Gauge]]:

@@ -135,6 +135,8 @@ class Gauge(Schema):
     z: Number = 0.0
     relative: NonNegative | None = None
     absolute: NonNegative | None = None
+    unit: str | None = None  # of its readings and its `absolute`, if not the model's own
+    positive: Literal["up", "down"] | None = None
 
     @property
     def kind(self) -> str:
