@@ -15,6 +15,8 @@ from spanwatch.io.text.writer import write_csv
 
 BRIDGE = footbridge().model_copy(update={"suspects": ("deck1", "deck2", "brace2")})
 CRACKED, UNDAMAGED = simulate_test(BRIDGE, {"deck1": 0.3}), simulate_test(BRIDGE, {}, seed=1)
+UNITS = {"displacement": "m", "rotation": "rad", "strain": "strain"}
+HEADINGS = {name: f"{name} [{UNITS[gauge.kind]}]" for name, gauge in BRIDGE.gauges.items()}
 TEMPERATURES = [3.0, 21.0, 9.0, 15.0, 0.0, 27.0, 12.0, 6.0]
 
 
@@ -41,7 +43,7 @@ SHAPES = {
     "cases under another name": lambda readings: shuffled(readings).rename_axis("load case"),
     "cases after reset_index": lambda readings: shuffled(readings).reset_index(),
     "test and case in the index": lambda readings: pd.concat({"spring": shuffled(readings)}),
-    "units in the header": lambda readings: shuffled(readings).add_suffix(" [m]"),
+    "units in the header": lambda readings: shuffled(readings).rename(columns=HEADINGS),
     "polars": lambda readings: polars(with_cases(readings)),
     "lazy, with a remark": lambda readings: polars(with_cases(readings)).lazy().with_columns(remark=pl.lit("dry")),
     "cases in order": lambda readings: shuffled(readings).iloc[::-1].reset_index(drop=True),

@@ -1,7 +1,8 @@
 """pandas and Polars data frames. pandas is never imported, and needs no pyarrow. Polars is slow to import."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from spanwatch.errors import FileError, RecordError, listing
 from spanwatch.record import Floats, name_key, positions
 from spanwatch.tabular import is_frame, labels_of
-from spanwatch.units import name_and_unit
+from spanwatch.units import is_unit, joined_units, name_and_unit, unit_and_sign
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,6 +26,8 @@ class NamedTable:
     numbers: dict[str, Floats]  # by header, without its unit; NaN for an empty cell
     lines: list[int]  # where each row stands in the file, or in the frame
     skipped: list[str]  # the other columns, which hold words
+    words: dict[str, list[str]] = field(default_factory=dict)  # their cells
+    units: dict[str, str] = field(default_factory=dict)  # of the columns of numbers; empty where none is stated
 
 
 def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
@@ -34,14 +37,16 @@ def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
     if getattr(frame, "ndim", 2) == 1:
         frame = frame.to_frame().T.reset_index(drop=True).infer_objects()
     wanted, columns = {name_key(name): name for name in text}, as_polars(with_index_named(frame, index))
-    table = NamedTable({}, {}, list(range(1, len(columns) + 1)), [])
+    below = _row_of_units(columns)
+    lines, columns = list(range(1 + bool(below), len(columns) + 1)), columns.slice(bool(below))
+    table = NamedTable({}, {}, lines, [])
     for column in columns:
-        label = name_and_unit(column.name)[0]
+        label, unit = name_and_unit(column.name)
         words = column.dtype == pl.String and column.count() and not column.str.contains(_LIKE_A_NUMBER).any()
         if name := wanted.get(name_key(label)):
             table.texts[name] = _as_texts(column)
         elif words or column.dtype.is_temporal() or column.dtype in (pl.Categorical, pl.Enum):
-            table.texts[label] = _as_texts(column)
+            table.texts[label] = table.words[label] = _as_texts(column)
             table.skipped.append(label)
         elif label != "index":  # pandas' own count of the rows
             cells = column.str.strip_chars().replace("", None) if column.dtype == pl.String else column
@@ -49,7 +54,19 @@ def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
             if len(wrong := cells.filter(numbers.is_null()).drop_nulls()):
                 raise RecordError(f"the column '{label}' holds '{wrong[0]}'. Give numbers, or empty cells.")
             table.numbers[label] = numbers.to_numpy(writable=True)
+            table.units[label] = joined_units(unit, below.get(column.name, ""))
     return table
+
+
+def _row_of_units(columns: "pl.DataFrame") -> dict[str, str]:
+    """By column, the words in a first row that has no numbers, if any of them is a unit that stands over a number."""
+    if len(columns) < 2:
+        return {}
+    first, second = (columns.row(index, named=True) for index in (0, 1))
+    words = {name: cell for name, cell in first.items() if isinstance(cell, str) and not re.match(_LIKE_A_NUMBER, cell)}
+    over_numbers = (cell for name, cell in words.items() if re.match(_LIKE_A_NUMBER, str(second[name])))
+    only_words = all(name in words or str(cell) in ("None", "nan") for name, cell in first.items())
+    return words if only_words and any(cell != "-" and is_unit(unit_and_sign(cell)[0]) for cell in over_numbers) else {}
 
 
 def _as_texts(column: "pl.Series") -> list[str]:

@@ -1,4 +1,4 @@
-"""Units as headers write them. Values are never converted, except for time."""
+"""Units as headers write them."""
 
 import re
 from functools import lru_cache
@@ -20,6 +20,14 @@ _SYMBOL = (
 _POWER = r"(?:(?:\^|\*\*)?-?[23]|\^?-1|[²³])?"
 UNIT = rf"{_SYMBOL}{_POWER}(?:[/·* ]{_SYMBOL}{_POWER}){{0,2}}"
 _NAME_AND_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]+)\)|\[([^\[\]]*)\]|\s(?:/|in)\s(.+))")
+_POSITIVE = r"(?:\+(?:ve)?|pos(?:itive|\.)?)"
+_NEGATIVE = r"(?:[-−]ve|neg(?:ative|\.)?)"
+_SIGN = re.compile(
+    rf"(?i)(?:(?:{_POSITIVE}|(?P<negative>{_NEGATIVE}))[ :=]*(?:is |in )?)?"
+    r"(?<![a-z])(?P<way>down|up|tension|compression)(?:wards?)?(?![a-z])"
+    rf"(?:[ :=-]*?(?:is )?(?:{_POSITIVE}|(?P<negative_after>{_NEGATIVE}|[-−]$)))?"
+)
+_OPPOSITE = {"up": "down", "down": "up", "tension": "compression", "compression": "tension"}
 
 
 @lru_cache(maxsize=4096)  # File after file has the same names.
@@ -39,6 +47,25 @@ def name_and_unit(label: str) -> tuple[str, str]:
         if is_unit(unit) or seconds_per(unit) or (match[3] is not None and not unit.isdecimal()):
             return match[1], unit
     return label.strip(), ""
+
+
+def unit_and_sign(text: str) -> tuple[str, str]:
+    """Split 'mm, down' or 'µε (tension positive)' into the unit and the way that is positive. Either may be ""."""
+    text, positive = " ".join(text.split()), ""
+    if match := _SIGN.search(text):
+        way = match["way"].casefold()
+        positive = _OPPOSITE[way] if match["negative"] or match["negative_after"] else way
+        text = text.replace(match[0], "", 1)
+    return text.strip(" ,;:()[]"), positive
+
+
+def joined_units(*statements: str) -> str:
+    """What a heading, a row of units and the cells say of one column. One may give the unit and another the sign."""
+    return ", ".join(dict.fromkeys(filter(None, (_unbracketed(text.strip()) for text in statements))))
+
+
+def _unbracketed(text: str) -> str:
+    return "" if text == "-" else re.sub(r"^[(\[]([^()\[\]]*)[)\]]$", r"\1", text)
 
 
 def is_weather(name: str, unit: str) -> bool:

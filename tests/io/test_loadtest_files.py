@@ -82,7 +82,9 @@ def test_a_model_saved_by_notepad_reads_the_same(tmp_path):
 )
 def test_readings_in_any_layout(tmp_path, text):
     (path := tmp_path / "readings.csv").write_text(text)
-    assert read_readings(path) == {"01": {"wind": {"sway": 0.5, "tilt": -2}, "deck": {"sway": 1.5, "tilt": 3}}}
+    unit = {"unit:sway": "m"} if "[m]" in text else {}
+    expected = {"wind": {"sway": 0.5, "tilt": -2} | unit, "deck": {"sway": 1.5, "tilt": 3} | unit}
+    assert read_readings(path) == {"01": expected}
 
 
 def test_readings_from_a_frame_without_a_test_column():

@@ -26,6 +26,7 @@ _SIZES = {  # in metres, unit strain and radians
         "%": 1e-2,
         f"m(?:illi)?{_STRAIN}|mm/m|‰": 1e-3,
         f"{_MICRO}(?:{_STRAIN}|m/m|in/in)|ppm": 1e-6,
+        r"[x×]? ?(?:1e-0?6|10\^?-6|10⁻⁶)": 1e-6,
     },
     "rotation": {
         _RADIAN: 1.0,

@@ -18,7 +18,7 @@ from spanwatch.io.text import cells
 from spanwatch.io.text.header import is_unit_row, uncommented
 from spanwatch.io.text.sniff_dialect import COMMENT, NUMBER, SEPARATORS, is_blank, is_total
 from spanwatch.record import name_key
-from spanwatch.units import name_and_unit
+from spanwatch.units import UNIT, joined_units, name_and_unit, unit_and_sign
 
 # A column of nothing else is a gauge that failed, and no remark: a number in another style, or a mark of over-range.
 _MEANT_AS_READING = r"^[-+−]?(\d+[.,]\d+|[<>] ?[-+−]?[\d.,]+|(?i:ovf|ovr|ol|over ?(range|load|flow)?|out of range))$"
@@ -39,21 +39,23 @@ def read_named_table(source: PathLike | Any, *, anchor: str, text: Collection[st
     names = [name_and_unit(label)[0] for label in labels]
     if repeated := [name for name, count in Counter(map(name_key, names)).items() if name and count > 1]:
         raise FileError(f"line {line}: several columns are called {listing(repeated)}. Give each its own name.")
-    rows = _rows(table, line, separator, labels)
+    rows, below = _rows(table, line, separator, labels)
+    stated = {name: [name_and_unit(label)[1], unit] for name, label, unit in zip(names, labels, below, strict=True)}
     split = cells.split(rows["line"], separator)
     cells.check_widths(split, rows["number"], 0 if separator != " " else len(names), len(names))
     wanted = {name_key(name): name for name in text}
     written = {name: column for name, column in zip(names, cells.columns(split, len(names)), strict=True) if name}
     texts = {wanted[name_key(name)]: written.pop(name).to_list() for name in names if name_key(name) in wanted}
     decimal = _decimal_mark(list(written.values()), separator)
-    numbers = {}
+    numbers, units = {}, {}
     for name, column in written.items():
-        values, words, _ = cells.numbers(column, decimal)
+        values, words, after_values = cells.numbers(column, decimal)
         if not words.any():
-            numbers[name] = values.to_numpy(writable=True)
+            numbers[name], units[name] = values.to_numpy(writable=True), joined_units(*stated[name], after_values)
         elif values.count() or column.filter(words).str.contains(_MEANT_AS_READING).all():
             raise cells.not_a_number(column, words, rows["number"], name, decimal)
-    return NamedTable(texts, numbers, rows["number"].to_list(), [name for name in written if name not in numbers])
+    others = {name: column.to_list() for name, column in written.items() if name not in numbers}
+    return NamedTable(texts, numbers, rows["number"].to_list(), list(others), others, units)
 
 
 def _texts(source: PathLike | Any) -> dict[str, str]:
@@ -86,21 +88,26 @@ def _labels(line: str, separator: str) -> list[str]:
     return [cell.strip(' \t"\xa0') for cell in cells.split(pl.Series([line]), separator)[0]]
 
 
-def _rows(table: str, header_line: int, separator: str, labels: list[str]) -> pl.DataFrame:
-    """The numbered lines below the header, without blank ones, a row of units, repeated headers and the footer."""
+def _rows(table: str, header_line: int, separator: str, labels: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """The numbered lines of data, without blank ones, repeated headers and the footer; and any row of units."""
     header, _, body = table.split("\n", header_line - 1)[-1].partition("\n")
     lines = [(number, line) for number, line in _whole_lines(body, header_line + 1, separator) if not is_blank(line)]
     rows = pl.DataFrame(lines, {"number": pl.Int64, "line": pl.String}, orient="row").filter(pl.col("line") != header)
     # A test may well be called #1, so a comment is a line that is not as wide as the table.
     narrow = cells.split(rows["line"], separator).list.len() != len(labels)
     rows = rows.filter(~(rows["line"].str.contains(COMMENT) & (narrow | rows["line"].str.contains(r"^\s*\W+\s"))))
-    if len(rows) > 1 and is_unit_row(_labels(rows["line"][0], separator)):
-        rows = rows.slice(1)
+    first, units = _labels(rows["line"][0], separator) if len(rows) > 1 else [], [""] * len(labels)
+    if is_unit_row(first) or is_unit_row([unit_and_sign(cell)[0] for cell in first]):
+        # Where blanks separate, the empty cells under the leading names leave no trace.
+        rows, units = (
+            rows.slice(1),
+            (units + first)[-len(labels) :] if separator == " " else (first + units)[: len(labels)],
+        )
     while len(rows) and len(labels) > 1 and _is_footer(_labels(rows["line"][-1], separator), len(labels)):
         rows = rows.head(-1)
     if not len(rows):
         raise FileError(f"it has no rows below the names in line {header_line}. Check what was exported.")
-    return rows
+    return rows, units
 
 
 def _whole_lines(body: str, number: int, separator: str) -> Iterator[tuple[int, str]]:
@@ -119,9 +126,12 @@ def _is_footer(row: list[str], width: int) -> bool:
 
 def _decimal_mark(columns: list[pl.Series], separator: str) -> str:
     every = pl.concat([pl.Series(dtype=pl.String), *columns])
-    commas, points = (every.filter(every.str.contains(f"^{NUMBER[m]}$") & every.str.contains(f"[{m}]")) for m in ",.")
+    commas, points = (
+        every.filter(every.str.contains(f"^{NUMBER[mark]}( ?{UNIT})?$") & every.str.contains(f"[{mark}]"))
+        for mark in ",."
+    )
     if len(commas) <= len(points):
         return "."
-    if separator in ",\t" and commas.str.contains(r"^[-+−]?[1-9]\d{0,2},\d{3}$").all():
+    if separator in ",\t" and commas.str.contains(rf"^[-+−]?[1-9]\d{{0,2}},\d{{3}}( ?{UNIT})?$").all():
         raise FileError(f"the comma in '{commas[0]}' may mark decimals or thousands. Write it with a decimal point.")
     return ","
