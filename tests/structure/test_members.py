@@ -29,7 +29,7 @@ def line(stops, loads, gauges, first=(), **tables):
         "cases": {"load": loads},
         "gauges": gauges,
     }
-    return predict_readings(Structure.from_dict(model | tables))["load"]
+    return predict_readings(Structure.from_dict(model | {"up": "y"} | tables))["load"]
 
 
 TIP = {direction: {"node": "1", "measures": direction} for direction in DIRECTIONS}

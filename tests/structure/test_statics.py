@@ -7,6 +7,7 @@ import pytest
 from Pynite import FEModel3D
 
 from spanwatch import Structure, guyan_reduce, predict_readings
+from spanwatch.structure.as_built import AsBuilt, Crack
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.statics import StaticState, scenario_readings
 
@@ -208,7 +209,7 @@ def test_guyan_equals_the_full_solve(spatial):
 
 
 @pytest.mark.parametrize("spatial", [False, True])
-def test_condensed_scenarios_and_sensitivities_equal_full_solves(spatial):
+def test_condensed_scenarios_equal_full_solves(spatial):
     structure = random_frame(6, spatial)
     structure = structure.model_copy(update={"gauges": dict(list(structure.gauges.items())[-3:])})
     assembly, count = Assembly(structure), len(structure.elements)
@@ -216,10 +217,22 @@ def test_condensed_scenarios_and_sensitivities_equal_full_solves(spatial):
     factors[1:, [1, 4, -1]] = [[0.5, 1, 0.01], [0.9, 1.2, 1]]
     expected = [StaticState(assembly, row).readings for row in factors]
     np.testing.assert_allclose(scenario_readings(assembly, factors), expected, rtol=1e-8, atol=1e-14)
-    up, down = (
-        [StaticState(assembly, factors[2] * np.exp(step)).readings for step in h * np.eye(count)] for h in (1e-4, -1e-4)
-    )
-    differences = (np.array(up) - down).T / 2e-4
-    np.testing.assert_allclose(
-        StaticState(assembly, factors[2]).sensitivity(), differences, atol=1e-7 * abs(differences).max()
-    )
+
+
+@pytest.mark.parametrize("spatial", [False, True])
+def test_the_structure_as_built_is_the_model_at_first_and_its_sensitivities_are_its_slopes(spatial):
+    assembly, rng = Assembly(random_frame(6, spatial)), np.random.default_rng(0)
+    (gauged, fraction), loaded = assembly.gauged.places[0], next(iter(assembly.loading.on_members))
+    model = AsBuilt(assembly, [Crack(gauged, fraction, 0.3, gauge=0), Crack(loaded, 0.3, 0.5), Crack(loaded, 0.8, 0.5)])
+    state = np.zeros(model.size)
+    state[model.stiffness] = rng.normal(0, 0.2, model.stiffness.stop)
+    expected = StaticState(assembly, np.exp(state[model.stiffness])).readings
+    np.testing.assert_allclose(model.solve(state).readings.ravel(), expected, atol=1e-9 * abs(expected).max())
+
+    state[model.torsion.start :] = rng.uniform(0.01, 0.5, model.size - model.torsion.start)
+    solution = model.solve(state)
+    up, down = ([model.solve(state + step).readings for step in h * np.eye(model.size)] for h in (1e-5, -1e-5))
+    scale = abs(solution.readings).max(axis=0)[:, None] + 1e-9
+    differences = np.moveaxis(np.array(up) - down, 0, -1) / 2e-5
+    np.testing.assert_allclose(solution.sensitivity() / scale, differences / scale, atol=1e-4)
+    np.testing.assert_allclose(solution.readings_under(assembly.loading) / scale.T, solution.readings / scale.T, atol=1e-8)

@@ -11,7 +11,7 @@ import scipy.sparse
 from spanwatch.errors import ModelError, SettingError, listing
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.crossing import Track
+from spanwatch.structure.track import Track
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Load
 
@@ -35,16 +35,13 @@ def lanes_of(assembly: Assembly, case: str | None) -> list[scipy.sparse.csr_arra
     if case is not None:
         paths = [[_members_through(structure, case)]]
     else:
-        paths = [list(map(list, crossing.path)) for crossing in structure.crossings.values()]
+        paths = [list(map(list, crossing.path)) for crossing in structure.crossings.values() if crossing.path]
     if not paths:
         raise ModelError(
-            "traffic needs a lane. Add one under [crossings], or give a `case=` that loads the deck's nodes in order."
+            "traffic needs a lane. Give a `path` under [crossings], or give a `case=` that loads the deck's nodes in order."
         )
     try:
-        lanes = [
-            [Track(list(map(structure.elements_of, line)), structure.members, structure.nodes) for line in path]
-            for path in paths
-        ]
+        lanes = list(map(structure.tracks, paths))
     except ValueError:  # A crossing's path was checked with the model.
         raise ModelError(f"cases.{case}: the lane passes a member twice. List each node once, in order.") from None
     return [_tabulated(assembly, tracks) for tracks in lanes]

@@ -1,6 +1,6 @@
 """A structure as matrices: K = modesᵀ diag(stiffness factors) modes, loads, and gauges."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import scipy.sparse
@@ -8,48 +8,67 @@ import scipy.sparse
 from spanwatch.errors import ModelError
 from spanwatch.record import Floats
 from spanwatch.structure.dofs import DegreesOfFreedom, Rows
+from spanwatch.structure.loading import Loading
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import DIRECTIONS, Gauge, Load, Spring
+from spanwatch.structure.sections import Sections
 from spanwatch.structure.stability import check_stable, idle_rotations
 
 
 class Assembly:
-    """Stiffness is a sum of squares of strain modes, so damage only scales the modes that an element owns."""
+    """Stiffness is a sum of squares of strain modes, so damage only scales the modes that an element owns.
+
+    Matrices that are `with_held` go on, after the DOFs, over the directions that supports hold.
+    """
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
         self.dofs = dofs = DegreesOfFreedom(structure)
-        blocks = [dofs.of_member(name, beam.strain_modes()) for name, beam in dofs.beams.items()]
+        blocks = [dofs.of_member(name, beam.strain_modes) for name, beam in dofs.beams.items()]
         blocks += map(self._spring_modes, structure.springs.values())
-        self.modes = dofs.matrix(blocks)
+        self.modes_with_held = dofs.with_held(blocks)
         self.owners = np.repeat(np.arange(len(blocks)), [len(weights) for weights, _ in blocks])
 
-        self.cases = cases = structure.load_cases
-        self.loads = np.zeros((len(dofs), len(cases)))
-        for case, loads in enumerate(cases.values()):
-            self.loads[:, case] = dofs.matrix(map(self._load_row, loads)).sum(axis=0)
-        self.gauges = dofs.matrix(map(self._gauge_row, structure.gauges.values()))
-        # What loads on a member add to its own strain gauges: cases × gauges, over its stiffness factor.
-        self.clamped = np.array(
-            [[sum(self._clamped(gauge, loads)) for gauge in structure.gauges.values()] for loads in cases.values()]
-        ).reshape(len(cases), len(structure.gauges))
-        position = {name: index for index, name in enumerate(structure.members)}
-        self.gauge_owners = np.array(
-            [position.get(gauge.member or "", 0) for gauge in structure.gauges.values()], dtype=int
-        )
+        self.cases = structure.load_cases
+        self.loading = Loading(dofs, list(self.cases.values()))
+        gauges = list(structure.gauges.values())
+        self.strain_gauges = np.flatnonzero([gauge.member is not None for gauge in gauges])
+        self.gauged = self.sections([(gauge.member, gauge.fraction) for gauge in gauges if gauge.member is not None])
+        # By strain gauge: the strain at its point of the section, under a unit of each of the section's forces.
+        fibres = [[1, 0, 0, 0, gauge.z, -gauge.y] for gauge in gauges if gauge.member is not None]
+        self.fibres: Floats = self.gauged.flexibility * np.reshape(fibres, (-1, 6))
+        self.node_gauges_with_held = dofs.with_held(map(self._node_gauge_row, gauges))
+        straining = self.by_gauge(self.fibres)
+        by_strain = straining @ self.gauged.forces @ self.modes_with_held
 
-        self.idle, self._holds = idle_rotations(structure, dofs, self.modes)
+        self.modes, self.loads = self.modes_with_held[:, : len(dofs)], self.loading.forces[: len(dofs)]
+        self.gauges = (self.node_gauges_with_held + by_strain)[:, : len(dofs)]
+        # What loads on a member add to its own strain gauges: cases × gauges, over its stiffness factor.
+        self.clamped = (straining @ self.gauged.clamped(self.loading)).T
+        self.gauge_owners = np.zeros(len(gauges), dtype=int)
+        self.gauge_owners[self.strain_gauges] = self.gauged.owners
+
+        self.idle, self.holds = idle_rotations(structure, dofs, self.modes)
         self._check_idle()
-        check_stable(scipy.sparse.vstack([self.modes, self._holds], format="csr"), dofs)
+        check_stable(scipy.sparse.vstack([self.modes, self.holds], format="csr"), dofs)
+
+    def sections(self, places: Sequence[tuple[str, float]]) -> Sections:
+        """Each place is a member, and a fraction of its length."""
+        return Sections(self.dofs.beams, self.owners, places)
+
+    def by_gauge(self, weights: Floats) -> scipy.sparse.csr_array:
+        """gauges × the forces of the `gauged` sections, from six weights for each strain gauge."""
+        places = self.strain_gauges.repeat(6), np.arange(weights.size)
+        return scipy.sparse.csr_array((weights.ravel(), places), shape=(len(self.structure.gauges), weights.size))
 
     def stiffness(self, factors: Floats | None = None) -> scipy.sparse.csc_array:
         """K, with each element's stiffness times its factor."""
         scaled = self.modes if factors is None else scipy.sparse.diags_array(factors[self.owners]) @ self.modes
-        return scipy.sparse.csc_array(self.modes.T @ scaled + self._holds.T @ self._holds)
+        return scipy.sparse.csc_array(self.modes.T @ scaled + self.holds.T @ self.holds)
 
     def load_patterns(self, loads: Iterable[Load]) -> Floats:
         """DOFs × loads."""
-        return self.dofs.matrix(map(self._load_row, loads)).T.toarray()
+        return Loading(self.dofs, [[load] for load in loads]).forces[: len(self.dofs)]
 
     def _spring_modes(self, spring: Spring) -> Rows:
         if spring.member is not None and spring.end is not None:
@@ -60,23 +79,12 @@ class Assembly:
             weights = np.array([[1.0, -1.0][: len(nodes)]])
         return np.sqrt(spring.stiffness) * weights, dofs
 
-    def _load_row(self, load: Load) -> Rows:
-        if load.member is not None:
-            return self.dofs.of_member(load.member, self.dofs.beams[load.member].end_forces(load))
-        return np.array([load.point]), self.dofs.of_node(load.node or "")
-
-    def _gauge_row(self, gauge: Gauge) -> Rows:
+    def _node_gauge_row(self, gauge: Gauge) -> Rows:
         if gauge.member is not None:
-            weights = self.dofs.beams[gauge.member].strain(gauge.fraction, (gauge.y, gauge.z))
-            return self.dofs.of_member(gauge.member, weights)
+            return np.empty((1, 0)), np.empty(0, dtype=int)
         cos, sin = np.cos(np.radians(gauge.angle)), np.sin(np.radians(gauge.angle))
         turned = np.kron(np.eye(2), [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
         return turned[[DIRECTIONS.index(gauge.measures)]], self.dofs.of_node(gauge.node or "")
-
-    def _clamped(self, gauge: Gauge, loads: tuple[Load, ...]) -> Iterator[float]:
-        for load in loads if gauge.member is not None else ():
-            if load.member is not None and load.member == gauge.member:
-                yield self.dofs.beams[load.member].clamped_strain(load, gauge.fraction, (gauge.y, gauge.z))
 
     def _check_idle(self) -> None:
         """A joint that turns freely is harmless until a moment acts on it or a gauge reads it."""

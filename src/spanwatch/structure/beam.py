@@ -4,8 +4,9 @@ Plane members and bars are special cases of it. Its twelve displacements are ux,
 and then at the end.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -52,6 +53,7 @@ class Beam:
             ),
         )
 
+    @cached_property
     def strain_modes(self) -> Floats:
         """modes × 12, such that the stiffness matrix is modesᵀ modes: stretch, twist, and two bends per plane."""
         modes = np.zeros((6, 12))
@@ -64,66 +66,46 @@ class Beam:
         scaled: Floats = modes * np.sqrt(rigidity / self.length)[:, None]
         return scaled[rigidity > 0]
 
-    def shapes(self, fraction: float) -> Floats:
-        """3 × 12: the displacement of the axis at this fraction of the length."""
-        t, shapes = fraction, np.zeros((3, 12))
-        shapes[0, [0, 6]] = 1 - t, t
-        for row, (columns, sign), share in zip((1, 2), BENDING, self.unsheared, strict=True):
+    @property
+    def flexibility(self) -> Floats:
+        """The strain of a section under a unit of each of its six forces. Shear is left out."""
+        rigidity = np.array([self.axial, 0, 0, self.torsional, self.flexural[1], self.flexural[0]])
+        flexibility: Floats = np.divide(1, rigidity, out=np.zeros(6), where=rigidity > 0)
+        return flexibility
+
+    def shapes(self, fractions: Floats) -> Floats:
+        """fractions × 6 × 12: the displacement and the rotation of the section at each fraction of the length."""
+        t, shapes = fractions, np.zeros((6, 12, len(fractions)))
+        shapes[0, [0, 6]] = shapes[3, [3, 9]] = 1 - t, t
+        for (moves, turns), (columns, sign), share in zip(((1, 5), (2, 4)), BENDING, self.unsheared, strict=True):
             arch, skew = sign * self.length * t * (1 - t) / 2, share * (1 - 2 * t)
-            sway = t * (1 - t) * skew
-            shapes[row, columns] = 1 - t + sway, arch * (skew + 1), t - sway, arch * (skew - 1)
-        return shapes
+            sway, dip = t * (1 - t) * skew, 3 * share * t * (1 - t)
+            shapes[moves, columns] = 1 - t + sway, arch * (skew + 1), t - sway, arch * (skew - 1)
+            shapes[turns, columns] = -2 * sign * dip / self.length, 1 - t - dip, 2 * sign * dip / self.length, t - dip
+        return shapes.transpose(2, 0, 1)
 
-    def turns(self, fraction: float) -> Floats:
-        """3 × 12: the rotation of the section at this fraction of the length."""
-        t, turns = fraction, np.zeros((3, 12))
-        turns[0, [3, 9]] = 1 - t, t
-        for row, (columns, sign), share in zip((2, 1), BENDING, self.unsheared, strict=True):
-            dip = 3 * share * t * (1 - t)
-            sway = 2 * sign * dip / self.length
-            turns[row, columns] = -sway, 1 - t - dip, sway, t - dip
-        return turns
+    def end_forces(self, fractions: Floats, forces: Floats) -> Floats:
+        """points × 12: the forces that do the same work as those at points along the member."""
+        ends: Floats = np.einsum("pk,pkj->pj", forces, self.shapes(fractions))
+        return ends
 
-    def end_forces(self, load: Load) -> Floats:
-        """The twelve forces that do the same work as a load along the member."""
-        forces = np.zeros(12)
-        for at, force, moment in self._as_points(load):
-            forces += force @ self.shapes(at)
-            if moment.any():
-                forces += moment @ self.turns(at)
-        return forces
+    def section_forces(self, cuts: Floats, fractions: Floats, forces: Floats) -> Floats:
+        """cuts × points × 6: what holds the part before each cut against the forces on it. Tension is positive."""
+        arms = self.length * (cuts[:, None] - fractions)
+        held: Floats = -forces * (arms >= 0)[..., None]
+        held[..., 4] += arms * held[..., 2]
+        held[..., 5] -= arms * held[..., 1]
+        return held
 
-    def strain(self, fraction: float, offsets: tuple[float, float]) -> Floats:
-        """The twelve weights that give the strain at a point of the section, for an unloaded member."""
-        weights = np.zeros(12)
-        weights[[0, 6]] = -1, 1
-        for offset, (columns, sign), share in zip(offsets, BENDING, self.unsheared, strict=True):
-            skew = 3 * share * (1 - 2 * fraction)
-            sway = 2 * skew / self.length
-            weights[columns] = offset * np.array([sway, sign * (skew + 1), -sway, sign * (skew - 1)])
-        return weights / self.length
-
-    def clamped_strain(self, load: Load, fraction: float, offsets: tuple[float, float]) -> float:
-        """What a load along the member adds: the strain there with both ends clamped, by statics from the start."""
-        clamp = -self.end_forces(load)
-        pull, bends = 0.0, np.zeros(2)
-        for at, force, moment in [(0.0, clamp[:3], clamp[3:6]), *self._as_points(load, fraction)]:
-            pull -= force[0]
-            bends += [moment[2], -moment[1]] - (fraction - at) * self.length * force[1:]
-        planes = zip(offsets, bends, self.flexural, strict=True)
-        return float(pull / self.axial + sum(offset * bend / rigidity for offset, bend, rigidity in planes if rigidity))
-
-    def _as_points(self, load: Load, until: float = 1.0) -> Iterator[tuple[float, Floats, Floats]]:
-        """The load up to a fraction of the length, as forces and moments at fractions, in the member's axes."""
+    def as_points(self, load: Load, cuts: Sequence[float] = ()) -> Floats:
+        """points × 7: a fraction and six forces in global axes. They are exact for the parts between the `cuts`."""
         if load.fraction is not None:
-            if load.fraction <= until:
-                yield load.fraction, self.axes @ load.point[:3], self.axes @ load.point[3:]
-            return
-        start, reach = load.between[0], max(min(load.between[1], until) - load.between[0], 0) / 2
-        for point, weight in zip(*_GAUSS, strict=True):
-            at = start + reach * (1 + point)
-            share = weight * reach * self.length * np.interp(at, load.between, load.ramp)
-            yield at, share * self.axes @ load.spread, np.zeros(3)
+            return np.array([[load.fraction, *load.point]])
+        borders = np.unique(np.clip([0, *cuts, 1], *load.between))
+        reaches = np.diff(borders)[:, None] / 2
+        fractions = (borders[:-1, None] + reaches * (1 + _GAUSS[0])).ravel()
+        lengths = self.length * (reaches * _GAUSS[1]).ravel() * np.interp(fractions, load.between, load.ramp)
+        return np.column_stack([fractions, np.outer(lengths, [*load.spread, 0, 0, 0])])
 
 
 def member_axes(along: Floats, up: str | None, roll: float = 0.0) -> Floats:

@@ -11,7 +11,7 @@ from spanwatch.structure.beam import BENDING, Beam
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import DIRECTIONS, ENDS, Direction, End, Spring
 
-HELD = -1
+ABSENT = -1  # A direction that a support holds has a number below this.
 Rows = tuple[Floats, Integers]  # rows of weights, and the DOF that each column stands for
 
 
@@ -27,7 +27,9 @@ class DegreesOfFreedom:
             for direction in structure.directions
             if direction not in structure.supports.get(node, ())
         ]
+        self.held = list(dict.fromkeys((node, way) for node, ways in structure.supports.items() for way in ways))
         self._at_nodes = {label: index for index, label in enumerate(self.labels)}
+        self._at_nodes |= {label: ABSENT - 1 - index for index, label in enumerate(self.held)}
         sprung: dict[tuple[str | None, End | None], set[Direction]] = {}
         for spring in structure.springs.values():
             sprung.setdefault((spring.member, spring.end), set()).update(self._resisted(spring))
@@ -41,7 +43,7 @@ class DegreesOfFreedom:
         return len(self.labels)
 
     def of_node(self, node: str) -> Integers:
-        return np.array([self._at_nodes.get((node, direction), HELD) for direction in DIRECTIONS])
+        return np.array([self._at_nodes.get((node, direction), ABSENT) for direction in DIRECTIONS])
 
     def of_member(self, name: str, weights: Floats) -> Rows:
         """Turn rows of weights on a member's twelve displacements into weights on DOFs."""
@@ -71,15 +73,20 @@ class DegreesOfFreedom:
 
     def matrix(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
         """The rows one below another, over all the DOFs."""
-        values, columns, ends = [np.empty(0)], [np.empty(0, dtype=int)], [0]
+        return self.with_held(blocks)[:, : len(self)]
+
+    def with_held(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
+        """The same, and then over the directions that supports hold."""
+        values, rows, columns, count = [np.empty(0)], [np.empty(0, dtype=int)], [np.empty(0, dtype=int)], 0
         for weights, dofs in blocks:
-            for row in weights:
-                used = (dofs != HELD) & (row != 0)
-                values.append(row[used])
-                columns.append(dofs[used])
-                ends.append(ends[-1] + len(values[-1]))
-        entries = np.concatenate(values), np.concatenate(columns), np.array(ends)
-        return scipy.sparse.csr_array(entries, shape=(len(ends) - 1, len(self)))
+            row, column = np.nonzero((dofs != ABSENT) & (weights != 0))
+            values.append(weights[row, column])
+            rows.append(count + row)
+            columns.append(dofs[column])
+            count += len(weights)
+        numbers = np.concatenate(columns)
+        places = np.concatenate(rows), np.where(numbers < 0, len(self) + ABSENT - 1 - numbers, numbers)
+        return scipy.sparse.csr_array((np.concatenate(values), places), shape=(count, len(self) + len(self.held)))
 
     def _resisted(self, spring: Spring) -> list[Direction]:
         if spring.direction:

@@ -30,10 +30,9 @@ def mass_matrix(assembly: Assembly) -> Floats:
         if density is None:
             raise ModelError(f"materials.{member.material}: dynamics needs its `density`. Add it.")
         polar = bool(beam.torsional) * ((section.Iy or section.I or 0) + (section.Iz or section.I or 0))
-        for fraction, weight in zip((points + 1) / 2, weights / 2, strict=True):
-            twist = (1 - fraction) * np.eye(12)[3] + fraction * np.eye(12)[9]
-            rows = np.vstack([np.sqrt(section.A) * beam.shapes(fraction), np.sqrt(polar) * twist])
-            blocks.append(dofs.of_member(name, np.sqrt(density * beam.length * weight) * rows))
+        masses = density * beam.length * np.outer(weights / 2, [section.A] * 3 + [polar])
+        rows = np.sqrt(masses)[..., None] * beam.shapes((points + 1) / 2)[:, :4]
+        blocks.append(dofs.of_member(name, rows.reshape(-1, 12)))
     roots = dofs.matrix(blocks)
     mass: Floats = (roots.T @ roots).toarray()
     return mass

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from spanwatch.errors import SettingError, suggestion
 from spanwatch.record import Floats, name_key
 from spanwatch.schema import Number, Positive, Schema
 from spanwatch.structure.candidates import Candidates
-from spanwatch.structure.crossing import Crossing, Track, position_name
+from spanwatch.structure.crossing import Crossing, position_name
+from spanwatch.structure.deck import Deck, Roadway
 from spanwatch.structure.gauge_units import LengthUnit, gauge_scale
 from spanwatch.structure.parts import (
     DIRECTIONS,
@@ -25,6 +27,8 @@ from spanwatch.structure.parts import (
     Spring,
     Uncertainty,
 )
+from spanwatch.structure.track import Track
+from spanwatch.structure.trucks import Truck, Vehicle
 from spanwatch.tabular import Columns, Tabular, fields_of
 
 MOST_MEMBERS = 20_000
@@ -42,8 +46,10 @@ class Structure(Tabular, Schema):
         The structure, by name. Two coordinates make it plane, and three make it spatial.
     groups, suspects : dict, tuple
         Members that lose stiffness together, and what a loss is estimated for.
-    cases, crossings, gauges : dict
+    trucks, cases, crossings, gauges : dict
         The load test.
+    deck : Deck or None
+        The girder `lines` on which trucks stand.
     uncertainty : Uncertainty
         The standard deviations of the readings, the loads and the stiffnesses.
 
@@ -68,6 +74,8 @@ class Structure(Tabular, Schema):
     masses: dict[str, Positive] = Field(default_factory=dict)
     groups: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
     suspects: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    deck: Deck | None = None
+    trucks: dict[str, Truck] = Field(default_factory=dict)
     cases: dict[str, tuple[Load, ...]] = Field(default_factory=dict)
     crossings: dict[str, Crossing] = Field(default_factory=dict)
     gauges: dict[str, Gauge] = Field(default_factory=dict)
@@ -98,14 +106,22 @@ class Structure(Tabular, Schema):
 
     @property
     def load_cases(self) -> dict[str, tuple[Load, ...]]:
-        """The `cases`, and then each position of each crossing."""
-        cases = dict(self.cases)
+        """The `cases`, and then each position of each crossing. Trucks are turned into loads on members."""
+        fixed = {name: tuple(load for load in loads if load.truck is None) for name, loads in self.cases.items()}
+        return {
+            name: sum((vehicle.on_mark for vehicle in vehicles), fixed.get(name, ()))
+            for name, vehicles in self.vehicles.items()
+        }
+
+    @property
+    def vehicles(self) -> dict[str, list[Vehicle]]:
+        """The trucks of each load case."""
+        roadway, cases = self._roadway(), {}
+        for name, loads in self.cases.items():
+            with _at(f"cases.{name}"):
+                cases[name] = [self._parked(load, roadway) for load in loads if load.truck is not None]
         for name in self.crossings:
-            try:
-                positions = self.positions(name)
-            except ValueError as error:
-                raise ValueError(f"crossings.{name}: {error}") from None
-            cases |= {position_name(name, position): loads for position, loads in positions.items()}
+            cases |= {position_name(name, position): [each] for position, each in self.positions(name).items()}
         return cases
 
     @property
@@ -113,11 +129,19 @@ class Structure(Tabular, Schema):
         """By gauge, the signed size of its stated `unit` in the model's units. It is 1 if none is stated."""
         return {name: gauge_scale(gauge, self.length_unit, self.up) for name, gauge in self.gauges.items()}
 
-    def positions(self, crossing: str) -> dict[float, tuple[Load, ...]]:
-        """A crossing's loads, by the front axle's distance along its path."""
-        path = self.crossings[crossing].path
-        tracks = [Track(list(map(self.elements_of, line)), self.members, self.nodes) for line in path]
-        return self.crossings[crossing].cases(tracks, f"f{self.up}")
+    def positions(self, crossing: str) -> dict[float, Vehicle]:
+        """A crossing's truck, by the distance that its front axle has come."""
+        given = self.crossings[crossing]
+        with _at(f"crossings.{crossing}"):
+            truck = self.trucks.get(given.truck or "") or Truck.from_dict(given.model_dump(include={"axles", "spacing"}))
+            if given.path:
+                return given.on_path(crossing, truck, self.tracks(given.path), self.up)
+            if not (roadway := self._roadway()) or (self.spatial and given.lane is None):
+                raise ValueError("give it a `path` of members, or a `lane` on the model's [deck].")
+            return given.on_deck(crossing, truck, roadway)
+
+    def tracks(self, lines: Sequence[Sequence[str]]) -> list[Track]:
+        return [Track(list(map(self.elements_of, line)), self.members, self.nodes) for line in lines]
 
     def elements_of(self, name: str) -> Sequence[str]:
         """The members and springs of a group, or else the one of that name."""
@@ -142,6 +166,18 @@ class Structure(Tabular, Schema):
         factors: Floats = np.exp(np.log1p(-np.array(list(damage.values()), dtype=float)) @ self.incidence(damage))
         return factors
 
+    def _roadway(self) -> Roadway | None:
+        with _at("deck"):
+            return self.deck and Roadway(self.tracks(self.deck.lines), self.up)
+
+    def _parked(self, load: Load, roadway: Roadway | None) -> Vehicle:
+        if roadway is None:
+            raise ValueError("a truck needs a deck to stand on. List the girders' members as `lines` under [deck].")
+        vehicle = roadway.parked(load.truck or "", self.trucks[load.truck or ""], load.at or (), load.reversed)
+        if not vehicle.on_mark:
+            raise ValueError(f"no wheel of '{load.truck}' is on the deck. Check `at` and its unit.")
+        return vehicle
+
     def _headline(self) -> str:
         counts = len(self.nodes), len(self.members), len(self.gauges), len(self.load_cases)
         return "{} nodes, {} member(s), {} gauge(s), {} load case(s)".format(*counts)
@@ -153,14 +189,12 @@ class Structure(Tabular, Schema):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for check in (self._dangling_names, self._unfit_members, self._repeated_names, self._unfit_directions):
+        for check in (self._dangling_names, self._unfit_members, self._unfit_directions, self._repeated_names):
             if fault := next(check(), None):
                 raise ValueError(fault)
         for name, gauge in (self.candidates.gauges | self.gauges).items():
-            try:
+            with _at(f"gauges.{name}"):
                 gauge_scale(gauge, self.length_unit, self.up)
-            except ValueError as error:
-                raise ValueError(f"gauges.{name}: {error}") from None
         return self
 
     def _placed(self) -> Iterator[tuple[str, Spring | Load | Gauge]]:
@@ -178,7 +212,9 @@ class Structure(Tabular, Schema):
             ("suspects", "member, spring or group", self.suspects or (), elements | set(self.groups)),
             ("grid.levels", "suspect", self.grid.levels, suspects),
             *((f"groups.{name}", "member or spring", group, elements) for name, group in self.groups.items()),
-            *((f"crossings.{name}", "member or group", sum(c.path, ()), lines) for name, c in self.crossings.items()),
+            *((f"crossings.{name}", "member or group", sum(c.path or (), ()), lines) for name, c in self.crossings.items()),
+            *((f"crossings.{name}", "truck", [c.truck], self.trucks) for name, c in self.crossings.items()),
+            ("deck.lines", "member or group", sum(self.deck.lines, ()) if self.deck else (), lines),
             ("candidates.nodes", "node", self.candidates.nodes or (), self.nodes),
             ("candidates.loaded_nodes", "node", self.candidates.loaded_nodes or (), self.nodes),
             ("candidates.members", "member", self.candidates.members or (), self.members),
@@ -194,6 +230,7 @@ class Structure(Tabular, Schema):
             uses += [
                 (place, "node", [part.node, *(getattr(part, "nodes", None) or ())], self.nodes),
                 (place, "member", [part.member], self.members),
+                (place, "truck", [getattr(part, "truck", None)], self.trucks),
             ]
         for place, kind, names, known in uses:
             for used in names:
@@ -201,7 +238,8 @@ class Structure(Tabular, Schema):
                     yield f"{place}: there is no {kind} '{used}'. {suggestion(used, sorted(known))}"
 
     def _repeated_names(self) -> Iterator[str]:
-        positions = self.model_copy(update={"cases": {}}).load_cases
+        positions = [position_name(name, position) for name in self.crossings for position in self.positions(name)]
+        self.model_copy(update={"crossings": {}}).vehicles  # noqa: B018  Parking the trucks checks them.
         for names, kind in (
             ([*self.elements, *self.groups], "members, springs or groups"),
             ([*map(name_key, [*self.cases, *positions])], "cases, whatever their letter case,"),
@@ -234,7 +272,7 @@ class Structure(Tabular, Schema):
 
     def _unfit_directions(self) -> Iterator[str]:
         """A plane model has nothing out of its plane."""
-        if self.spatial and self.crossings and "up" not in self.model_fields_set:
+        if self.spatial and (self.crossings or self.deck) and "up" not in self.model_fields_set:
             yield 'a truck needs to know which way is down. Put up = "y" or up = "z" at the top of the model.'
         used: list[tuple[str, object]] = [
             (f"supports.{node}", direction) for node, held in self.supports.items() for direction in held
@@ -248,3 +286,11 @@ class Structure(Tabular, Schema):
         for place, key in used:
             if not self.spatial and key in ("uz", "rx", "ry", "fz", "mx", "my", "wz", "z", "roll"):
                 yield f"{place}: a plane model has no '{key}'. Its directions are ux, uy (up) and rz."
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None

@@ -85,6 +85,11 @@ class Spring(Schema):
 
 
 class Load(Schema):
+    """On a `node`, on a `member`, or a `truck` that stands on the deck."""
+
+    truck: str | None = None
+    at: Annotated[tuple[Number, ...], Field(min_length=1, max_length=2)] | None = None  # its front axle, in plan
+    reversed: bool = False
     node: str | None = None
     member: str | None = None
     fraction: Fraction | None = None  # of the member's length, where a force or moment acts
@@ -110,8 +115,12 @@ class Load(Schema):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.node is None) == (self.member is None):
-            raise ValueError("give a load either a `node` or a `member`.")
+        if [self.node, self.member, self.truck].count(None) != 2:
+            raise ValueError("give a load either a `node` or a `member`, or else name a `truck`.")
+        if (self.truck is None) != (self.at is None) or (self.reversed and self.truck is None):
+            raise ValueError("a `truck` needs `at`, and `at` and `reversed` need a `truck`.")
+        if self.truck is not None and (any(self.point) or any(self.spread) or self.fraction is not None):
+            raise ValueError("a truck's forces are its axles. Give other loads as entries of their own.")
         if self.node is not None and (any(self.spread) or self.fraction is not None):
             raise ValueError("wx, wy, wz and `fraction` belong to a load on a `member`.")
         if self.member is not None and any(self.point) and self.fraction is None:
@@ -161,6 +170,7 @@ class Uncertainty(Schema):
     absolute: NonNegative = 0.0
     stiffness: Annotated[NonNegative, Field(lt=0.5)] = 0.01
     load: Annotated[NonNegative, Field(lt=0.5)] = 0.005
+    as_built: bool = True  # whether the structure and the test may differ from the model by more than that
 
 
 class Grid(Schema):

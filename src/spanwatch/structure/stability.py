@@ -7,7 +7,7 @@ import scipy.sparse.linalg
 
 from spanwatch.errors import ModelError
 from spanwatch.record import Floats
-from spanwatch.structure.dofs import HELD, DegreesOfFreedom, Rows
+from spanwatch.structure.dofs import DegreesOfFreedom, Rows
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import ENDS
 
@@ -34,11 +34,11 @@ def idle_rotations(
     loose = loose.reshape(-1, 3)
     stiffness = scipy.sparse.csr_array(modes.T @ modes)
     alone: list[Rows] = []
-    for turns in (row[row != HELD] for row in loose if (row != HELD).any()):
+    for turns in (row[row >= 0] for row in loose if (row >= 0).any()):
         energies, motions = np.linalg.eigh(stiffness[turns][:, turns].toarray())
         alone.append((np.sqrt(energies[-1] or 1) * motions.T[energies <= 1e-12 * energies[-1]], turns))
     # In space a hinge still passes torsion on, so joints may also be free to turn together.
-    turns = loose[loose != HELD]
+    turns = loose[loose >= 0]
     turns = turns[stiffness.diagonal()[turns] > 0]
     rows = scipy.sparse.vstack([modes, dofs.matrix(alone)], format="csr")[:, turns]
     sizes = np.sqrt((rows**2).sum(axis=0))

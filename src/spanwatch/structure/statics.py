@@ -1,7 +1,7 @@
 """What the gauges read under each load case (Eqs. 1 to 3). Readings run over cases, and within each over gauges."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 import scipy.linalg
@@ -14,6 +14,7 @@ from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.guyan import guyan_reduce
 from spanwatch.structure.model import Structure
+from spanwatch.structure.orientation import check_up
 
 MOST_MASTERS = 10_000
 
@@ -31,7 +32,7 @@ def predict_readings(structure: Structure, damage: Mapping[str, float] | None = 
     Returns
     -------
     dict
-        The readings by case and gauge, in the model's units. Rotations are in radians.
+        The readings by case and gauge, in the model's units unless a gauge states its own. Rotations are in radians.
 
     Examples
     --------
@@ -39,12 +40,15 @@ def predict_readings(structure: Structure, damage: Mapping[str, float] | None = 
     >>> round(predict_readings(footbridge())["middle"]["sag_C"], 4)
     -0.0053
     """
-    state = StaticState(measured_assembly(structure), structure.stiffness_factors(numbers_by_name(damage, "damage")))
-    return by_case_and_gauge(structure.load_cases, structure.gauges, state.readings)
+    assembly = measured_assembly(structure)
+    check_up(assembly)
+    state = StaticState(assembly, structure.stiffness_factors(numbers_by_name(damage, "damage")))
+    return by_case_and_gauge(assembly.cases, structure.gauge_scales, state.readings)
 
 
-def by_case_and_gauge(cases: Collection[str], gauges: Collection[str], readings: Floats) -> dict[str, dict[str, float]]:
-    rows = readings.reshape(len(cases), -1).tolist()
+def by_case_and_gauge(cases: Collection[str], gauges: Mapping[str, float], readings: Floats) -> dict[str, dict[str, float]]:
+    """`gauges` holds the signed size of each one's own unit, in which the readings are given back."""
+    rows = (readings.reshape(len(cases), -1) / list(gauges.values())).tolist()
     return {
         case: {gauge: value for gauge, value in zip(gauges, row, strict=True) if not math.isnan(value)}
         for case, row in zip(cases, rows, strict=True)
@@ -61,29 +65,16 @@ class StaticState:
     """One sparse solve, with each element's stiffness times its factor."""
 
     def __init__(self, assembly: Assembly, factors: Floats) -> None:
-        self._assembly, self._factors = assembly, factors
-        stiffness = assembly.stiffness(factors)
-        self._scale = stiffness.diagonal()[:, None] ** -0.5
-        self._factor = scipy.sparse.linalg.splu(
-            (stiffness * self._scale * self._scale.T).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0
-        )
-        self.displacements = self._solve(assembly.loads)
-        self._clamped = assembly.clamped / factors[assembly.gauge_owners]
-        self.readings: Floats = ((assembly.gauges @ self.displacements).T + self._clamped).ravel()
+        self.displacements = factorised(assembly.stiffness(factors))(assembly.loads)
+        clamped = assembly.clamped / factors[assembly.gauge_owners]
+        self.readings: Floats = ((assembly.gauges @ self.displacements).T + clamped).ravel()
 
-    def sensitivity(self) -> Floats:
-        """readings × elements: the derivative by the logarithm of each element's stiffness."""
-        assembly, elements = self._assembly, len(self._factors)
-        influence = assembly.modes @ self._solve(assembly.gauges.T.toarray())
-        forces = self._factors[assembly.owners, None] * (assembly.modes @ self.displacements)
-        first_modes = np.searchsorted(assembly.owners, np.arange(elements))
-        by_case = np.array([-np.add.reduceat(influence * force[:, None], first_modes).T for force in forces.T])
-        by_case[:, np.arange(influence.shape[1]), assembly.gauge_owners] -= self._clamped
-        return by_case.reshape(-1, elements)
 
-    def _solve(self, forces: Floats) -> Floats:
-        displacements: Floats = self._scale * self._factor.solve(self._scale * forces)
-        return displacements
+def factorised(stiffness: scipy.sparse.csc_array) -> Callable[[Floats], Floats]:
+    """A function from forces to displacements, both DOFs × cases."""
+    scale = stiffness.diagonal()[:, None] ** -0.5
+    factor = scipy.sparse.linalg.splu((stiffness * scale * scale.T).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+    return lambda forces: scale * factor.solve(scale * forces)
 
 
 def scenario_readings(assembly: Assembly, factors: Floats) -> Floats:

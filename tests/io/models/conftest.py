@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.dofs import HELD
 from spanwatch.structure.statics import StaticState
 
 
@@ -15,7 +14,7 @@ def solve():
         solved = StaticState(assembly, np.ones(len(structure.elements))).displacements
         dofs = {node: assembly.dofs.of_node(node) for node in structure.nodes}
         return {
-            case: {node: np.where(at == HELD, 0, solved[at, column]) for node, at in dofs.items()}
+            case: {node: np.where(at < 0, 0, solved[at.clip(0), column]) for node, at in dofs.items()}
             for column, case in enumerate(structure.cases)
         }
 

@@ -1,0 +1,111 @@
+"""A deck of girder lines, on which a truck may stand anywhere. Wheels reach the lines by the lever rule."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from spanwatch.record import Floats
+from spanwatch.schema import Schema
+from spanwatch.structure.parts import Load
+from spanwatch.structure.track import Track
+from spanwatch.structure.trucks import Truck, Vehicle
+
+
+def _nested(lines: Any) -> Any:
+    """One line needs no brackets of its own."""
+    flat = isinstance(lines, list | tuple) and not any(isinstance(line, list | tuple) for line in lines)
+    return [lines] if flat else lines
+
+
+Line = Annotated[tuple[str, ...], Field(min_length=1)]
+Lines = Annotated[tuple[Line, ...], Field(min_length=1), BeforeValidator(_nested)]
+
+
+class Deck(Schema):
+    lines: Lines  # each girder's members end to end, and the girders in order across the deck
+
+
+class Roadway:
+    """The deck in plan. A point of it has the two horizontal global coordinates, of which a plane model has one."""
+
+    def __init__(self, tracks: Sequence[Track], up: str) -> None:
+        self._tracks, self._up = tracks, up
+        self._level = [axis for axis in range(3) if "xyz"[axis] != up]
+        self._spatial = tracks[0].points.shape[1] == 3
+        self._plans = [np.pad(track.points, ((0, 0), (0, 1)))[:, self._level] for track in tracks]
+        self.length = float(tracks[0].ends[-1])
+        for track, plan in zip(tracks, self._plans, strict=True):
+            tracks[0].lead_of(track)
+            if (np.linalg.norm(np.diff(plan, axis=0), axis=1) < np.diff(track.ends) / 2).any():
+                raise ValueError(f'the line from \'{track.names[0]}\' is too steep for a truck. Check up = "{up}".')
+        middles = np.array([(plan[(len(plan) - 1) // 2] + plan[len(plan) // 2]) / 2 for plan in self._plans])
+        gaps = np.diff(self._projected(0, middles)[1])
+        self._side = float(np.sign(gaps[0])) if len(gaps) else 1.0
+        if (self._side * gaps < 1e-6 * self.length).any():
+            raise ValueError(
+                f'its lines do not lie side by side. List them in order across the deck, and check up = "{up}".'
+            )
+
+    def parked(self, name: str, truck: Truck, at: Sequence[float], backwards: bool) -> Vehicle:
+        """`at` is the middle of the front axle."""
+        if self._spatial and len(at) != 2:
+            raise ValueError("`at` needs both horizontal coordinates.")
+        front = np.array([at[0], at[-1] * self._spatial], dtype=float)
+        return self._vehicle(name, truck, front, (-1) ** backwards * self._projected(0, front[None])[2][0], None)
+
+    def driving(self, name: str, truck: Truck, lane: float, front: float, backwards: bool, crossing: str) -> Vehicle:
+        """The lane keeps its distance from the first line, along which the front axle's way is measured."""
+        ends, plan = self._tracks[0].ends, self._plans[0]
+        distance = self.length - front if backwards else front
+        leg = int(np.searchsorted(ends[1:-1], distance))
+        steps = np.diff(plan, axis=0)[[0, leg]]
+        first, heading = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+        across = int(np.abs(first).argmin())
+        offset = self._spatial * (lane - plan[0, across]) / _beside(first)[across]
+        on_line = plan[leg] + steps[1] * (distance - ends[leg]) / (ends[leg + 1] - ends[leg])
+        return self._vehicle(name, truck, on_line + offset * _beside(heading), (-1) ** backwards * heading, crossing)
+
+    def _vehicle(self, name: str, truck: Truck, front: Floats, heading: Floats, crossing: str | None) -> Vehicle:
+        sides = truck.track / 2 * np.array([-1, 1] if self._spatial and truck.track else [0])
+        wheels = (front - truck.behind[:, None, None] * heading + sides[:, None] * _beside(heading)).reshape(-1, 2)
+        weights = np.repeat(truck.axles, len(sides)) / len(sides)
+
+        def loads(ahead: float, beside: float) -> tuple[Load, ...]:
+            moved = wheels + ahead * heading + self._spatial * beside * _beside(heading)
+            return tuple(self._shared(moved, weights, checked=not beside))
+
+        return Vehicle(name, truck.yardstick(self.length), loads, crossing)
+
+    def _shared(self, wheels: Floats, weights: Floats, checked: bool) -> Iterator[Load]:
+        """A wheel on the overhang lifts the second line, and one beside a lone line twists it."""
+        distances, offsets, headings = zip(*(self._projected(line, wheels) for line in range(len(self._plans))), strict=True)
+        up = "xyz".index(self._up)
+        for distance, offset, heading, weight in zip(np.transpose(distances), self._side * np.transpose(offsets), headings[0], weights, strict=True):
+            if len(offset) == 1:
+                torque = np.cross(np.insert(offset[0] * _beside(heading), up, 0), -weight * np.eye(3)[up])
+                shares, moments = {0: 1.0}, dict(zip(("mx", "my", "mz"), torque.tolist(), strict=True))
+            else:
+                near = min(max(int(np.sum(offset > 0)) - 1, 0), len(offset) - 2)
+                far = offset[near] / (offset[near] - offset[near + 1])
+                if checked and not -1 <= far <= 2:
+                    raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
+                shares, moments = {near: 1 - far, near + 1: far}, {}
+            for line, share in shares.items():
+                if abs(share) > 1e-12 and (place := self._tracks[line].place(distance[line])):
+                    yield Load.model_validate({**place, **moments, f"f{self._up}": float(-weight * share)})
+
+    def _projected(self, line: int, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each point: its distance along the line and beside it, and the line's heading there."""
+        plan, ends = self._plans[line], self._tracks[line].ends
+        steps, reaches = np.diff(plan, axis=0), points[:, None] - plan[:-1]
+        fractions = (reaches * steps).sum(axis=2) / (steps**2).sum(axis=1)
+        leg = ((reaches - fractions.clip(0, 1)[..., None] * steps) ** 2).sum(axis=2).argmin(axis=1)
+        each, headings = np.arange(len(points)), steps[leg] / np.linalg.norm(steps[leg], axis=1, keepdims=True)
+        along = ends[leg] + fractions[each, leg] * (ends[leg + 1] - ends[leg])
+        return along, (reaches[each, leg] * _beside(headings)).sum(axis=1), headings
+
+
+def _beside(heading: Floats) -> Floats:
+    return heading[..., ::-1] * [-1, 1]

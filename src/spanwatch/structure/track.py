@@ -1,0 +1,49 @@
+"""A line of members, and the places along it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from spanwatch.structure.parts import Member
+
+Points = Mapping[str, Sequence[float]]
+
+
+class Track:
+    """A line of members, each of which may point either way. Each leg is one member, or a group in any order."""
+
+    def __init__(self, legs: Sequence[Sequence[str]], members: Mapping[str, Member], nodes: Points) -> None:
+        visits = Counter(node for leg in legs for name in leg for node in members[name].nodes)
+        first = [node for name in legs[0] for node in members[name].nodes]
+        passed = [next((node for node in first if visits[node] == 1), first[0])]
+        self.names: list[str] = []
+        for left in map(list, legs):
+            while left:
+                name = next((name for name in left if passed[-1] in members[name].nodes), None)
+                if name is None or name in self.names:
+                    raise ValueError(
+                        f"the path breaks at '{left[0]}'. List its members once each, in order, end to end."
+                    )
+                left.remove(name)
+                self.names.append(name)
+                passed.append(members[name].nodes[members[name].nodes[0] == passed[-1]])
+        self._backwards = [members[name].nodes[0] != node for name, node in zip(self.names, passed, strict=False)]
+        self.points = np.array([nodes[node] for node in passed])
+        self.ends = np.append(0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
+
+    def lead_of(self, other: "Track") -> float:
+        """How far along this one the other begins, so that axles stay square on a skew deck."""
+        if other is not self and (self.points[-1] - self.points[0]) @ (other.points[-1] - other.points[0]) <= 0:
+            raise ValueError(
+                f"the lines from '{self.names[0]}' and '{other.names[0]}' run opposite ways. Reverse one."
+            )
+        return float((other.points[0] - self.points[0]) @ (self.points[1] - self.points[0]) / self.ends[1])
+
+    def place(self, distance: float) -> dict[str, Any] | None:
+        if not -1e-9 <= distance / self.ends[-1] <= 1 + 1e-9:
+            return None
+        index = int(np.searchsorted(self.ends[1:-1], distance))
+        along = round(float(np.interp(distance, self.ends[index : index + 2], [0, 1])), 12)
+        return {"member": self.names[index], "fraction": 1 - along if self._backwards[index] else along}
