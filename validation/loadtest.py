@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from frames import storey_frame
+from spanwatch.updating.model_updating import UpdatedModel
 
 import spanwatch
 from spanwatch.examples.static import simulate_test
 from spanwatch.updating.linearise import Linearised
-from spanwatch.updating.model_updating import UpdatedModel
 
 FIRST_SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 9000
 FRAMES, TESTS = 4, 100

@@ -235,4 +235,6 @@ def test_the_structure_as_built_is_the_model_at_first_and_its_sensitivities_are_
     scale = abs(solution.readings).max(axis=0)[:, None] + 1e-9
     differences = np.moveaxis(np.array(up) - down, 0, -1) / 2e-5
     np.testing.assert_allclose(solution.sensitivity() / scale, differences / scale, atol=1e-4)
-    np.testing.assert_allclose(solution.readings_under(assembly.loading) / scale.T, solution.readings / scale.T, atol=1e-8)
+    np.testing.assert_allclose(
+        solution.readings_under(assembly.loading) / scale.T, solution.readings / scale.T, atol=1e-8
+    )

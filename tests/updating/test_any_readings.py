@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from spanwatch.updating.model_updating import UpdatedModel
 
 from spanwatch.updating.forward_model import ForwardModel, Tangent
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.linearise import Linearised, measure_determinacy
-from spanwatch.updating.model_updating import UpdatedModel
 from spanwatch.updating.posterior import PosteriorSolver
 from spanwatch.updating.prior import Prior
 

@@ -10,7 +10,7 @@ import numpy as np
 from spanwatch.frames import numbers_by_name
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.structure.model import Structure
-from spanwatch.structure.statics import StaticState, by_case_and_gauge
+from spanwatch.structure.statics import StaticState
 
 
 def model_text(name: str) -> str:
@@ -63,4 +63,4 @@ def simulate_test(
     exact = StaticState(
         response.assembly, structure.stiffness_factors(numbers_by_name(damage, "damage")) * errors
     ).readings
-    return by_case_and_gauge(response.cases, response.gauges, response.with_noise(exact, rng))
+    return response.by_name(response.with_noise(exact, rng))

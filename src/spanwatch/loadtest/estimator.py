@@ -1,4 +1,4 @@
-"""The default estimator: an LS-SVM trained on noisy, sparse damage, whose answer the model then refines."""
+"""The default estimator: Bayesian updating of the model as built, and of its damage, together."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -6,43 +6,34 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import scipy.linalg
 
 from spanwatch.errors import RecordError
 from spanwatch.frames import named_table, numbers_by_name
-from spanwatch.loadtest.checks.reference import updated_by_reference
-from spanwatch.loadtest.checks.unit_and_sign_errors import find_reading_error, find_scale
+from spanwatch.loadtest.checks.reference import checked_reference
+from spanwatch.loadtest.estimation import estimate_test
+from spanwatch.loadtest.fitting import Fitter, Reference, measure_determinacy
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.forward.scenario_columns import scenarios_in
 from spanwatch.loadtest.forward.scenarios import ScenarioTable
 from spanwatch.loadtest.forward.table_response import TableResponse
 from spanwatch.loadtest.readings import Readings, each_test, to_vectors
-from spanwatch.loadtest.results import Estimate, MemberLoss
-from spanwatch.loadtest.verdict import conclude
-from spanwatch.numerics.lssvm.solver import LSSVM
+from spanwatch.loadtest.results import Estimate
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
+from spanwatch.structure.orientation import check_up
 from spanwatch.structure.parts import Uncertainty
-from spanwatch.structure.statics import by_case_and_gauge
 from spanwatch.tabular import Columns, Tabular, is_frame
+from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.identifiability import Identifiability
-from spanwatch.updating.linearise import Linearised, measure_determinacy
-from spanwatch.updating.model_updating import UpdatedModel
-from spanwatch.updating.posterior import PosteriorSolver, explained
 from spanwatch.updating.prior import Prior
-
-SCENARIOS = 2000
-_RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
-_LARGEST_LOAD_ERROR = 1.15
-_LEAST_GUESS = 0.04  # A smaller answer of the LS-SVM is its own error.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimator(Tabular):
     """Estimate each member's stiffness loss from a static load test, by Bayesian model updating.
 
-    An LS-SVM gives a first guess, and a Markov chain then samples the posterior. Make one with `train`,
+    How the structure as built differs from its model is estimated with the damage. Make one with `train`,
     `from_scenarios` or `load_estimator`. `to_frame()` gives the identifiability of each `member`: whether it
     is `observable`, whether a 25% loss is too `faint` to show, and what it is `indistinguishable_from`.
 
@@ -67,14 +58,12 @@ class Estimator(Tabular):
     response: Response
     prior: Prior
     determinacy: Floats
-    projection: Floats  # readings × features: the patterns that damage moves most, against their noise
-    lssvm: LSSVM
     seed: int
-    reference: UpdatedModel | None = None
+    reference: Reference | None = None
 
     @classmethod
     def train(cls, structure: Structure, *, prior: Prior | None = None, seed: int = 0) -> Self:
-        """Train on simulated damage of a finite-element model.
+        """Prepare an estimator for a finite-element model.
 
         Parameters
         ----------
@@ -83,14 +72,16 @@ class Estimator(Tabular):
         prior : Prior, optional
             By default few members are damaged, and seldom by over a half.
         seed : int, optional
-            The seed of the training and of later estimates.
+            The seed of later estimates.
 
         Returns
         -------
         Estimator
             For tests with the model's load cases and gauges.
         """
-        return cls._train(ModelResponse(structure), prior or Prior(), seed)
+        response = ModelResponse(structure)
+        check_up(response.assembly)
+        return cls._train(response, prior or Prior(), seed)
 
     @classmethod
     def from_scenarios(
@@ -132,20 +123,9 @@ class Estimator(Tabular):
 
     @classmethod
     def _train(cls, response: Response, prior: Prior, seed: int) -> Self:
-        from spanwatch.numerics.lssvm.tuning import fit_lssvm  # The simplex is slow to import, and only needed here.
-
-        rng, prior = np.random.default_rng(seed), prior.in_order_of(response.suspects)
-        undamaged, tangent = Linearised.undamaged(response), response.undamaged
-        patterns, strengths, _ = np.linalg.svd(undamaged.effects, full_matrices=False)
-        kept = patterns[:, : max(1, int(np.sum(strengths > 1)))]
-        projection = scipy.linalg.solve_triangular(undamaged.lower.T, kept)
-
-        losses = prior.draw(SCENARIOS, len(response.suspects), rng)
-        readings = response.scenarios(losses)
-        model_errors = response.uncertainty.stiffness * rng.standard_normal((SCENARIOS, response.incidence.shape[1]))
-        readings = response.with_noise(readings + model_errors @ tangent.sensitivity.T, rng)
-        lssvm = fit_lssvm((readings - tangent.readings) @ projection, losses, seed=seed)
-        return cls(response, prior, measure_determinacy(response, undamaged), projection, lssvm, seed)
+        prior = prior.in_order_of(response.suspects)
+        prior.sizes(len(response.suspects)), prior.log_odds(len(response.suspects))  # A faulty one is refused now.
+        return cls(response, prior, measure_determinacy(response), seed)
 
     @property
     def structure(self) -> Structure | None:
@@ -160,9 +140,8 @@ class Estimator(Tabular):
         dict
             The suspects, their identifiability, and any warnings.
         """
-        identifiability = self._identifiability(self._undamaged.fitted)
-        about = {"method": "refined", "suspects": self.response.suspects, "scenarios": SCENARIOS}
-        return {**about, **vars(identifiability), "warnings": self.response.caveats()}
+        about = {"method": "refined", "suspects": self.response.suspects}
+        return {**about, **vars(self._identifiability), "warnings": self.response.caveats()}
 
     def calibrated(self, reference: Iterable[Readings] | Any) -> Self:
         """Update the model on reference tests, so that loss is measured from the state in which they were made.
@@ -171,7 +150,7 @@ class Estimator(Tabular):
         ----------
         reference : iterable of readings, mapping or data frame
             One or more tests of the undamaged structure, each as for `estimate`. A frame tells its tests apart
-            by a `test` column.
+            by a `test` column. They may have used other load cases of the model than later tests do.
 
         Returns
         -------
@@ -182,13 +161,7 @@ class Estimator(Tabular):
         if not len(tests):
             raise RecordError("the reference has no test. Give the readings of at least one.")
         measured, noise = tests.swapaxes(0, 1)
-        return replace(self, reference=updated_by_reference(self.response.noisier(np.fmax.reduce(noise)), measured))
-
-    def first_guess(self, measured: Floats) -> Floats:
-        """The LS-SVM's losses. A reading not taken counts as unchanged here, and is left out afterwards."""
-        features = np.nan_to_num(measured - self._undamaged.fitted) @ self.projection
-        guess: Floats = np.clip(self.lssvm.predict(features[None])[0], 0, 0.9)
-        return guess
+        return replace(self, reference=checked_reference(self._fitter, measured, np.fmax.reduce(noise)))
 
     def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
         """Estimate each member's loss from one test.
@@ -196,9 +169,9 @@ class Estimator(Tabular):
         Parameters
         ----------
         readings : mapping, data frame, or array_like of shape (cases, gauges)
-            In the model's units and signs. A mapping is by case and gauge. A frame has a column for each gauge,
-            and names its rows in a `case` column or in its index. Rows without names are in the model's order of
-            cases, as an array's are. NaN or None is a reading that was not taken.
+            In each gauge's unit and sign, unless a heading states another. A mapping is by case and gauge. A frame has
+            a column for each gauge, and names its rows in a `case` column or in its index. Rows without names are in
+            the model's order of cases, as an array's are. NaN or None is a reading that was not taken.
         test : str, optional
             The name to give the result.
         seed : int, optional
@@ -209,97 +182,22 @@ class Estimator(Tabular):
         Estimate
             The verdict, and each member's loss with its interval and probability.
         """
-        measured, noise = to_vectors(self.response, readings)
-        estimator = self if seed in (None, self.seed) else replace(self, seed=seed or 0)
-        if (noise > self.response.absolute).any():
-            estimator = replace(estimator, response=self.response.noisier(noise))
-        return estimator._estimate(measured, test)
-
-    def _estimate(self, measured: Floats, test: str) -> Estimate:
-        taken = measured
-
-        def cost(corrected: Floats) -> float | None:
-            found = self._fit(corrected)
-            return self._solver.cost(found) if explained(found) else None
-
-        fit = self._fit(measured)
-        fit = fit if explained(fit) and fit.losses.max() < 0.5 else self._with_rupture(fit, measured)
-        as_read = self._solver.cost(fit) if explained(fit) else np.inf
-        mistake = find_reading_error(self.response, measured, as_read, cost)
-        # Once a reference has fixed the model, a large and even softening is damage until shown otherwise.
-        largest_scale = _LARGEST_LOAD_ERROR if self.reference and explained(fit) else np.inf
-        scale = None if mistake else find_scale(self._undamaged, measured, as_read, cost, largest_scale)
-        # A common factor is only a rival to widespread damage. If that fits too, it is what the losses show.
-        undone = mistake or (None if explained(fit) else scale)
-        if undone:
-            measured = measured / undone.factors
-            fit = self._fit(measured)
-        posterior, identifiability = self._solver.posterior(fit), self._identifiability(measured)
-        rows = posterior.losses.tolist(), map(tuple, posterior.intervals.tolist()), posterior.probabilities.tolist()
-        members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
-        verdict, reason = conclude(
-            self.response,
-            measured,
-            fit,
-            mistake or scale,
-            bool(undone),
-            members,
-            posterior.any_damage,
-            identifiability,
-            bool(self.reference),
-        )
-        return Estimate(
-            test=test,
-            verdict=verdict,
-            members=members,
-            indistinguishable=identifiability.indistinguishable,
-            unobservable=identifiability.unobservable,
-            reason=" ".join([reason, *self.response.caveats(fit.losses)]),
-            readings_used=len(fit.residual),
-            measured=by_case_and_gauge(self.response.cases, self.response.gauges, taken),
-            fitted=by_case_and_gauge(self.response.cases, self.response.gauges, fit.fitted),
-        )
-
-    def _fit(self, measured: Floats) -> Linearised:
-        guess = self.first_guess(measured)
-        fit = self._solver.search(guess * (guess > _LEAST_GUESS), measured)
-        if explained(fit) or not (guess > _LEAST_GUESS).any():
-            return fit
-        return min(fit, self._solver.search(np.zeros_like(guess), measured), key=self._solver.cost)
-
-    def _with_rupture(self, fit: Linearised, measured: Floats) -> Linearised:
-        """A broken member changes the load paths too much for a search that starts from slight damage."""
-        losses, readings = self._ruptures
-        tolerance = np.hypot(measured, readings) + self.response.noise(self.response.undamaged, self._undamaged.fitted)
-        nearest = np.argsort(np.nansum(((measured - readings) / tolerance) ** 2, axis=1))[:_RUPTURES_TRIED]
-        return min(fit, *(self._solver.search(losses[index], measured) for index in nearest), key=self._solver.cost)
+        observed = Observed(*to_vectors(self.response, readings))
+        return estimate_test(self._fitter, observed, test, self.seed if seed is None else seed)
 
     @cached_property
-    def _ruptures(self) -> tuple[Floats, Floats]:
-        losses = np.kron(np.array(_RUPTURES)[:, None], np.eye(len(self.determinacy)))
-        return losses, self.response.scenarios(losses)
-
-    def _identifiability(self, measured: Floats) -> Identifiability:
-        undamaged = self._undamaged
-        if np.isnan(measured).any():
-            undamaged = self._solver.linearise(undamaged.losses, np.where(np.isnan(measured), np.nan, undamaged.fitted))
-        return Identifiability.of(undamaged.effects, self.determinacy, self.response.suspects)
+    def _fitter(self) -> Fitter:
+        return Fitter(self.response, self.prior, self.determinacy, self.reference)
 
     @cached_property
-    def _solver(self) -> PosteriorSolver:
-        updated = self.reference or UpdatedModel.stated(self.response)
-        return PosteriorSolver(self.response, updated, self.determinacy, self.prior, self.seed)
-
-    @cached_property
-    def _undamaged(self) -> Linearised:
-        none, updated = np.zeros(len(self.determinacy)), self._solver.updated
-        return self._solver.linearise(none, self.response.at(none, updated.log_stiffness).readings + updated.offset)
+    def _identifiability(self) -> Identifiability:
+        return Identifiability.of(self._fitter.foreseen())
 
     def _headline(self) -> str:
         return "{} suspect(s), {} load case(s), {} gauge(s)".format(len(self.response.suspects), *self.response.shape)
 
     def _columns(self) -> Columns:
-        names, known = self.response.suspects, self._identifiability(self._undamaged.fitted)
+        names, known = self.response.suspects, self._identifiability
         alike = {
             name: [other for other in group if other != name] for group in known.indistinguishable for name in group
         }

@@ -16,7 +16,6 @@ from spanwatch.loadtest.results import Estimate, MemberLoss, Verdict
 from spanwatch.numerics.lssvm.solver import LSSVM
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
-from spanwatch.structure.statics import by_case_and_gauge
 from spanwatch.tabular import Columns, Tabular
 from spanwatch.updating.posterior import TAIL
 
@@ -169,7 +168,7 @@ class PaperEstimator(Tabular):
         found = [f"{name} ({member.loss:.0%})" for name, member in members.items() if member.probability > 0.5]
         verdict: Verdict = "damaged" if found else "healthy"
         reason = f"The LS-SVM finds stiffness lost in {listing(found)}." if found else "The LS-SVM finds no loss."
-        fitted = self.response.at(losses).readings
+        fitted = self.response.scenarios(losses[None])[0]
         far = np.linalg.norm(fitted - measured) > _OFF_THE_GRID * np.linalg.norm(fitted)
         if far or (answer < -_OFF_THE_GRID).any() or (answer > max(map(max, levels)) + _OFF_THE_GRID).any():
             verdict = "inconclusive"
@@ -185,8 +184,9 @@ class PaperEstimator(Tabular):
             (),
             reason,
             len(measured),
-            by_case_and_gauge(self.response.cases, self.response.gauges, measured),
-            by_case_and_gauge(self.response.cases, self.response.gauges, fitted),
+            self.response.by_name(measured),
+            self.response.by_name(fitted),
+            self.response.by_name(self.response.drawn),
         )
 
     def _headline(self) -> str:

@@ -1,93 +1,104 @@
 """The verdict on a load test, and the sentence that explains it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
-import scipy.linalg
 
 from spanwatch.errors import listing
-from spanwatch.loadtest.checks.unit_and_sign_errors import ReadingError, reading_name
-from spanwatch.loadtest.forward.response import Response
-from spanwatch.loadtest.results import MemberLoss, Verdict
-from spanwatch.record import Floats
-from spanwatch.updating.identifiability import USUAL_LOSS, Identifiability
-from spanwatch.updating.linearise import Linearised
-from spanwatch.updating.posterior import explained
+from spanwatch.loadtest.checks.unit_and_sign_errors import reading_name
+from spanwatch.loadtest.explanations import Explanations
+from spanwatch.loadtest.findings import STIFFNESSES
+from spanwatch.loadtest.forward.model_response import SEIZED, YIELDING
+from spanwatch.loadtest.forward.response import HIGH, LOW, Response
+from spanwatch.loadtest.forward.variations import CROSS_MEMBERS
+from spanwatch.loadtest.results import Parameter, Verdict
+from spanwatch.updating.posterior import Posterior
+from spanwatch.updating.search import Fit
 
 SURE = 0.9
+_FARTHEST = 2.0  # times the model's stiffness, either way
+_SOFTEST = 0.95  # Structures are seldom built less stiff than this share of what was drawn.
+_MAIN = 0.1  # A part with this share of the strain energy carries load.
 
 
 def conclude(
-    response: Response,
-    measured: Floats,
-    fit: Linearised,
-    mistake: ReadingError | None,
-    mistake_undone: bool,
-    members: Mapping[str, MemberLoss],
-    any_damage: float,
-    identifiability: Identifiability,
-    has_reference: bool,
+    response: Response, posterior: Posterior, parameters: Sequence[Parameter], weak: str | None
 ) -> tuple[Verdict, str]:
-    if mistake:
-        shown = "assume that correction" if mistake_undone else "take the readings as they are"
-        return (
-            "inconclusive",
-            f"A mistake in the readings is likelier than damage. Check {mistake.sentence}. The losses shown {shown}.",
-        )
-    if not explained(fit):
-        return "inconclusive", _misfit(response, measured, fit, has_reference)
-    if len(identifiability.unobservable) == len(members) and any_damage < SURE:
-        return "inconclusive", "These readings would not show even a 50% loss in any member. Add gauges or load cases."
-    likeliest = sorted(members, key=lambda name: -members[name].probability)
-    if any_damage >= SURE:
-        return "damaged", _damage(likeliest, members, identifiability)
-    if any_damage > 0.5:
+    """For readings that the model explains. Each row is tried in turn."""
+    explanations, chance = Explanations(response, posterior), posterior.any_damage
+    has_reference = posterior.hypothesis.linear.problem.reference is not None
+    stiffness = 1.0 if has_reference or not parameters else parameters[0].value
+    if not 1 / _FARTHEST < stiffness < _FARTHEST:
         return "inconclusive", (
-            f"The readings hint at damage (probability {any_damage:.2f}), most likely in {likeliest[0]}, but noise "
-            "could cause as much. Repeat the test, or add gauges or load cases."
+            f"The structure is too far from its model to judge: the readings are {1 / stiffness:.3g} times those "
+            "expected. Check the loads, the units and the model's stiffness, or give reference readings."
         )
-    if identifiability.is_weak(len(members)):
+    gauges, bearings = explanations.rivals(HIGH, LOW), explanations.rivals(YIELDING, SEIZED) * has_reference
+    if chance >= SURE:
+        return "damaged", _damage(explanations) + f" Besides, {listing(gauges + bearings)}." * bool(gauges + bearings)
+    places = listing(map(explanations.worded, explanations.places()), 3)
+    if gauges or bearings:
+        rival = f" Damage in {places} would fit too." * bool(places)
+        since = "Since the reference, " if has_reference else "It seems that "
+        return "inconclusive", f"{since}{listing(gauges + bearings)}.{rival} Inspect it, and repeat the test."
+    if chance > 0.5:
         return "inconclusive", (
-            f"The readings show no damage, but would miss a {USUAL_LOSS:.0%} loss in {len(identifiability.faint)} of "
-            f"{len(members)} members: {listing(identifiability.faint, 5)}. Add gauges or load cases (a test plan "
-            "chooses them), or list as `suspects` only the members that matter."
+            f"The readings hint at damage (probability {chance:.2f}), most likely in "
+            f"{places or explanations.likeliest()}, but noise or the structure as built could cause as much. Repeat "
+            "the test, or add gauges or load cases."
         )
-    if identifiability.unobservable:
-        return (
-            "healthy",
-            f"The readings fit the undamaged structure, but cannot see {listing(identifiability.unobservable, 5)}.",
+    if not has_reference and (soft := _soft_parts(response, parameters)):
+        return "inconclusive", (
+            f"No one member stands out, but {listing(soft, 3)}. Widespread damage fits, and so do a lower modulus and "
+            "heavier loads than stated. Inspect it, or give reference readings of the undamaged structure."
         )
-    widest = max(members, key=lambda name: members[name].interval[1])
-    hidden = f"The most that could hide in any one member is {members[widest].interval[1]:.0%}, in {widest}"
-    together = "; losses in several could cancel out" if identifiability.directions < len(members) else ""
-    return "healthy", f"The readings fit the undamaged structure. {hidden}{together}."
+    if weak:
+        return "inconclusive", (
+            f"The readings show no damage, but {weak}. Add gauges or load cases (a test plan chooses them), or list "
+            "as `suspects` only the members that matter."
+        )
+    return "healthy", "The readings fit the undamaged structure." + f" They also fit damage in {places}." * bool(places)
 
 
-def _damage(likeliest: list[str], members: Mapping[str, MemberLoss], identifiability: Identifiability) -> str:
-    """Members that cannot be told apart are named as alternatives, with the loss that the likeliest would have."""
-    group_of = {name: group for group in identifiability.indistinguishable for name in group}
-    places = []
-    for group in dict.fromkeys(group_of.get(name, (name,)) for name in likeliest):
-        named = [name for name in likeliest if name in group and members[name].probability > 0.1]
-        if sum(members[name].probability for name in named) > 0.5:
-            loss = members[named[0]].loss / members[named[0]].probability
-            places.append(f"{' or '.join(named[:4])} ({min(loss, 0.99):.0%}{' or more' * (loss > 0.99)})")
+def _damage(explanations: Explanations) -> str:
+    places, everywhere = listing(map(explanations.worded, explanations.places()), 6), explanations.widespread
+    if np.mean(everywhere > 0) > 0.5:
+        loss = everywhere[everywhere > 0].mean()
+        return (
+            f"Stiffness was lost all over, by about {loss:.0%}{f', and most in {places}' * bool(places)}. Loads "
+            f"{loss / (1 - loss):.0%} heavier than at the reference would read the same, so check their weights."
+        )
     if not places:
-        return f"Stiffness was lost, but the readings cannot say where. The likeliest are {listing(likeliest[:3])}."
-    return f"Stiffness was lost in {listing(places, most=6)}."
+        return f"Stiffness was lost, but the readings cannot say where. The likeliest are {explanations.likeliest()}."
+    return f"Stiffness was lost in {places}."
 
 
-def _misfit(response: Response, measured: Floats, fit: Linearised, has_reference: bool) -> str:
-    taken = np.flatnonzero(np.isfinite(measured))
-    inverse = scipy.linalg.solve_triangular(fit.lower, np.eye(len(taken)), lower=True)
-    relief = (fit.residual @ inverse) ** 2 / np.sum(inverse**2, axis=0)  # of χ², if that reading were left out
-    worst = reading_name(response, taken[relief.argmax()])
-    if relief.max() > fit.misfit / 2:
+def _soft_parts(response: Response, parameters: Sequence[Parameter]) -> list[str]:
+    """With no reference, damage that is spread evenly looks like a structure that was built so."""
+    shares = response.energies / response.energies.sum()
+    soft = [
+        f"{parameter.subject} is {1 - parameter.value:.0%} less stiff than drawn"
+        for variation, parameter in zip(response.variations, parameters, strict=False)
+        if variation.kind in STIFFNESSES
+        and variation.family != CROSS_MEMBERS
+        and parameter.interval[1] < _SOFTEST
+        and shares[variation.quantities].sum() > _MAIN
+    ]
+    return soft[:1] if parameters and parameters[0].interval[1] < _SOFTEST else soft
+
+
+def misfit_reason(response: Response, fit: Fit) -> str:
+    linear, covariance = fit.linear, fit.likeliest.covariance
+    precisions = np.diagonal(covariance.inverse_blocks(), axis1=1, axis2=2).ravel()
+    relief = linear.of_last_test(covariance.solve(linear.residual) ** 2 / precisions)  # of χ², if it were left out
+    worst = reading_name(response, int(relief.argmax()))
+    if relief.max() > (fit.misfit - fit.degrees_of_freedom) / 2:
         advice = f"Check {worst}, which causes most of it."
     else:
-        reference = (
-            "the reference" if has_reference else "the model, or give reference readings of the undamaged structure"
-        )
-        advice = f"The worst is {worst}. Check the gauges, their stated noise and {reference}."
+        last = "the reference" if linear.problem.reference else "the model's supports and loads"
+        advice = f"The worst is {worst}. Check the gauges, their stated noise and {last}."
     times = np.sqrt(fit.misfit / fit.degrees_of_freedom)
-    return f"No damage explains the readings: the best fit misses by {times:.1f} times their uncertainty. {advice}"
+    return (
+        f"No damage explains the readings: the best fit misses by {times:.1f} times their uncertainty, so no member "
+        f"is given a figure. {advice}"
+    )

@@ -1,20 +1,22 @@
 """What a layout of gauges and loads would detect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtri
 
+from spanwatch.loadtest.fitting import Fitter, Reference, measure_determinacy
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.verdict import SURE
-from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.tabular import Columns, Tabular
+from spanwatch.updating.causes import to_amplitude
+from spanwatch.updating.forward_model import Observed
+from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.identifiability import Identifiability
-from spanwatch.updating.linearise import Linearised, measure_determinacy, to_amplitude
 from spanwatch.updating.prior import Prior
-from spanwatch.updating.sampler import log_slab, slab_table
+from spanwatch.updating.sampler import log_slab
 
 POWER = 0.9  # A loss is detectable if this share of tests would be called damaged.
 _LOSSES = np.geomspace(1e-4, 0.95, 400)
@@ -24,16 +26,18 @@ _LOSSES = np.geomspace(1e-4, 0.95, 400)
 class Coverage(Tabular):
     structure: Structure
     detectable: dict[str, float | None]  # the smallest loss in each suspect alone; None if not even 95% is
+    with_reference: dict[str, float | None]  # the same, after a test of the undamaged structure
     visibility: Identifiability
 
     @classmethod
     def of(cls, structure: Structure) -> Self:
         response = ModelResponse(structure)
-        undamaged = Linearised.undamaged(response)
-        determinacy = measure_determinacy(response, undamaged)
-        losses = _smallest_losses(np.linalg.norm(undamaged.effects, axis=0), determinacy)
-        identifiability = Identifiability.of(undamaged.effects, determinacy, response.suspects)
-        return cls(structure, dict(zip(response.suspects, losses, strict=True)), identifiability)
+        alone = Fitter(response, Prior(), measure_determinacy(response))
+        after = replace(alone, reference=Reference(Observed(response.drawn), np.zeros(response.quantities)))
+        foreseen = alone.foreseen()
+        return cls(
+            structure, _smallest_losses(foreseen), _smallest_losses(after.foreseen()), Identifiability.of(foreseen)
+        )
 
     @property
     def summary(self) -> str:
@@ -48,14 +52,15 @@ class Coverage(Tabular):
         )
 
     def worded(self, name: str) -> str:
-        loss = self.detectable[name]
-        return "not seen" if loss is None else f"{loss:.1%}"
+        losses = self.detectable[name], self.with_reference[name]
+        return "{} ({})".format(*("not seen" if loss is None else f"{loss:.1%}" for loss in losses))
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "gauges": {name: gauge.model_dump(exclude_defaults=True) for name, gauge in self.structure.gauges.items()},
             "cases": list(self.structure.load_cases),
             "detectable": self.detectable,
+            "with_reference": self.with_reference,
             **vars(self.visibility),
         }
 
@@ -63,16 +68,18 @@ class Coverage(Tabular):
         return self.summary
 
     def _columns(self) -> Columns:
-        return {"member": list(self.detectable), "detectable": list(self.detectable.values())}
+        losses = {"detectable": self.detectable, "with_reference": self.with_reference}
+        return {"member": list(self.detectable)} | {name: list(each.values()) for name, each in losses.items()}
 
 
-def _smallest_losses(strengths: Floats, determinacy: Floats) -> list[float | None]:
+def _smallest_losses(foreseen: Hypothesis) -> dict[str, float | None]:
     """Laplace's approximation to the odds of damage, for readings as faint as one test in ten gives."""
-    prior = Prior()
-    by_count, losses = prior.log_by_count(len(strengths)), []
-    for strength, share, slab in zip(strengths + 1e-30, determinacy, slab_table(prior, determinacy), strict=True):
-        seen = to_amplitude(_LOSSES, share) - ndtri(POWER) / strength
-        log_odds = (strength * seen) ** 2 / 2 + np.log(np.sqrt(2 * np.pi) / strength) + by_count[1] - by_count[0]
-        sure = log_odds + [log_slab(amplitude, slab) for amplitude in seen] > np.log(SURE / (1 - SURE))
-        losses.append(float(_LOSSES[sure.argmax()]) if sure.any() else None)
-    return losses
+    names, causes = foreseen.linear.problem.model.suspects, foreseen.linear.problem.causes
+    even, by_count = slice(len(names)), Prior().log_by_count(len(names))
+    strengths = np.linalg.norm(foreseen.effects[:, even], axis=0) + 1e-30
+    seen = (to_amplitude(_LOSSES[:, None], causes.determinacy[even]) - ndtri(POWER) / strengths).clip(1e-12)
+    log_odds = (strengths * seen) ** 2 / 2 + np.log(np.sqrt(2 * np.pi) / strengths) + by_count[1] - by_count[0]
+    sure = (strengths * seen > 1) & (log_odds + log_slab(seen, causes.slabs[:, even]) > np.log(SURE / (1 - SURE)))
+    return {
+        name: float(_LOSSES[each.argmax()]) if each.any() else None for name, each in zip(names, sure.T, strict=True)
+    }

@@ -4,21 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from spanwatch.errors import ModelError, SettingError, listing
+from spanwatch.errors import SettingError, listing
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.planning.candidates import with_candidates
 from spanwatch.planning.detection import Coverage
+from spanwatch.planning.effects import candidate_effects
+from spanwatch.planning.objectives import OBJECTIVES, Aim
 from spanwatch.planning.resolution import assumed_resolutions, with_resolutions
 from spanwatch.planning.search import choose
-from spanwatch.record import Floats
 from spanwatch.structure.crossing import position_name
 from spanwatch.structure.model import Structure
 from spanwatch.tabular import Columns, Tabular
-
-MOST_EFFECTS = 10**8  # candidate cases × candidate gauges × unknowns, at 8 bytes each
-LOSS_SPREAD = 0.3  # about the size of a loss worth finding
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,7 +27,8 @@ class Plan(Tabular):
     ----------
     present : Coverage or None
         Its `structure` is the model, and `detectable` gives each member's smallest detectable loss as a share
-        of its stiffness, or None. It is None if the model has no gauge or no load yet.
+        of its stiffness, or None. `with_reference` gives the same after a reference test. It is None if the model
+        has no gauge or no load yet.
     planned : Coverage or None
         The same for the chosen layout. It is None if no size was asked for.
     notes : tuple of str
@@ -72,11 +69,12 @@ def plan_test(
     cases: int | None = None,
     *,
     candidates: Mapping[str, Any] | None = None,
+    minimise: Aim = "variance",
     seed: int = 0,
 ) -> Plan:
     """Say what a load test would detect, and choose its gauges and load cases.
 
-    The choice is a Bayesian A-optimal design: it leaves the least variance in the losses.
+    It counts the ways in which the structure as built and the test as run may differ from the model.
 
     Parameters
     ----------
@@ -86,6 +84,8 @@ def plan_test(
         How many gauges and load cases to choose. What is not given stays as it is in the model.
     candidates : mapping, optional
         Keys of the model's `[candidates]`, in place of its own.
+    minimise : {"variance", "worst"}, optional
+        The summed variance of the losses (Bayesian A-optimal design), or the worst member's detectable loss.
     seed : int, optional
         The seed of the search.
 
@@ -100,6 +100,8 @@ def plan_test(
     >>> len(plan_test(footbridge(), gauges=4).planned.structure.gauges)
     4
     """
+    if minimise not in OBJECTIVES:
+        raise SettingError(f"`minimise=` is '{minimise}'. Choose from: {listing(OBJECTIVES)}.")
     if candidates:
         structure = Structure.from_dict(dict(structure) | {"candidates": dict(structure.candidates) | dict(candidates)})
     if gauges is None and cases is None:
@@ -118,37 +120,12 @@ def plan_test(
                 f"{count} {name} were asked for. With these candidates, ask for {max(1, least)} to {most}, or list "
                 "more `nodes`, `measures` or `forces` under [candidates]."
             )
-    loaded, read = choose(
-        candidate_effects(response),
-        len(response.suspects),
-        cases or len(response.cases),
-        gauges or len(response.gauges),
-        kept,
-        seed,
-    )
+    objective = OBJECTIVES[minimise](len(response.suspects))
+    sizes = cases or len(response.cases), gauges or len(response.gauges)
+    loaded, read = choose(candidate_effects(response, objective.spread), objective, *sizes, kept, seed)
     planned = only(offered, [response.cases[i] for i in loaded], [response.gauges[i] for i in read])
     present = Coverage.of(structure) if structure.gauges and structure.load_cases else None
     return Plan(present, Coverage.of(planned), tuple(_notes(planned, assumed)))
-
-
-def candidate_effects(response: ModelResponse) -> Floats:
-    """cases × gauges × unknowns, as `choose` takes them: the losses, the errors of other elements, and of loads."""
-    (cases, gauges), stated = response.shape, response.uncertainty
-    if cases * gauges * (cases + response.incidence.shape[1]) > MOST_EFFECTS:
-        raise ModelError(
-            f"{gauges} gauges and {cases} load cases are too many candidates for a model of this size. List fewer "
-            "`nodes` or `measures` under [candidates], or take longer steps in a crossing."
-        )
-    undamaged = response.undamaged
-    noise = response.noise(undamaged, undamaged.readings)
-    by_unknown = (
-        undamaged.sensitivity @ (LOSS_SPREAD * response.incidence.T),
-        stated.stiffness * undamaged.sensitivity[:, ~response.incidence.any(axis=0)],
-        stated.load * undamaged.readings[:, None] * np.eye(cases).repeat(gauges, axis=0),
-    )
-    effects = np.hstack(by_unknown)
-    effects /= noise[:, None]
-    return effects.reshape(cases, gauges, -1)
 
 
 def only(structure: Structure, cases: Collection[str], gauges: Collection[str]) -> Structure:

@@ -11,9 +11,9 @@ import scipy.sparse
 from spanwatch.errors import ModelError, SettingError, listing
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.track import Track
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Load
+from spanwatch.structure.track import Track
 
 Roughness = Literal["A", "B", "C", "D"]
 
@@ -38,7 +38,7 @@ def lanes_of(assembly: Assembly, case: str | None) -> list[scipy.sparse.csr_arra
         paths = [list(map(list, crossing.path)) for crossing in structure.crossings.values() if crossing.path]
     if not paths:
         raise ModelError(
-            "traffic needs a lane. Give a `path` under [crossings], or give a `case=` that loads the deck's nodes in order."
+            "traffic needs a lane. Give a `path` under [crossings], or a `case=` that loads the deck's nodes in order."
         )
     try:
         lanes = list(map(structure.tracks, paths))

@@ -96,7 +96,8 @@ class Solution:
         at_nodes = assembly.node_gauges_with_held[:, bearings.dofs]
         strains = (self._straining @ assembly.gauged.forces).T.toarray()
         self._moved, self._forces = respond(
-            np.hstack([loading.forces[bearings.dofs], at_nodes.T.toarray()]), np.pad(strains, ((0, 0), (self._cases, 0)))
+            np.hstack([loading.forces[bearings.dofs], at_nodes.T.toarray()]),
+            np.pad(strains, ((0, 0), (self._cases, 0))),
         )
         self._in_cracks = model.crack_weights[:, None] * model.cracked.clamped(loading)
         self._open = np.flatnonzero(compliance.repeat(6) * model.crack_weights)

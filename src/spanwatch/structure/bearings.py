@@ -41,11 +41,13 @@ class Bearings:
         self.modes = assembly.modes_with_held[:, self.dofs]
         self.sprung = np.r_[count : len(self.dofs), free]
         self._holds = scipy.sparse.csr_array(assembly.holds.T @ assembly.holds)
-        self._holds.resize(len(self.dofs), len(self.dofs))
+        self._holds.resize((len(self.dofs), len(self.dofs)))
 
     def springs(self, yielding: Floats, restraint: Floats) -> Floats:
         """Their stiffnesses."""
-        return np.append(1 / (self._compliance * (np.expm1(yielding) + _RIGID)), np.expm1(restraint) / self._flexibility)
+        return np.append(
+            1 / (self._compliance * (np.expm1(yielding) + _RIGID)), np.expm1(restraint) / self._flexibility
+        )
 
     def slopes(self, yielding: Floats, restraint: Floats) -> Floats:
         """The derivatives of those."""

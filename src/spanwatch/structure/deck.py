@@ -39,7 +39,7 @@ class Roadway:
         for track, plan in zip(tracks, self._plans, strict=True):
             tracks[0].lead_of(track)
             if (np.linalg.norm(np.diff(plan, axis=0), axis=1) < np.diff(track.ends) / 2).any():
-                raise ValueError(f'the line from \'{track.names[0]}\' is too steep for a truck. Check up = "{up}".')
+                raise ValueError(f"the line from '{track.names[0]}' is too steep for a truck. Check up = \"{up}\".")
         middles = np.array([(plan[(len(plan) - 1) // 2] + plan[len(plan) // 2]) / 2 for plan in self._plans])
         gaps = np.diff(self._projected(0, middles)[1])
         self._side = float(np.sign(gaps[0])) if len(gaps) else 1.0
@@ -80,9 +80,13 @@ class Roadway:
 
     def _shared(self, wheels: Floats, weights: Floats, checked: bool) -> Iterator[Load]:
         """A wheel on the overhang lifts the second line, and one beside a lone line twists it."""
-        distances, offsets, headings = zip(*(self._projected(line, wheels) for line in range(len(self._plans))), strict=True)
+        distances, offsets, headings = zip(
+            *(self._projected(line, wheels) for line in range(len(self._plans))), strict=True
+        )
         up = "xyz".index(self._up)
-        for distance, offset, heading, weight in zip(np.transpose(distances), self._side * np.transpose(offsets), headings[0], weights, strict=True):
+        for distance, offset, heading, weight in zip(
+            np.transpose(distances), self._side * np.transpose(offsets), headings[0], weights, strict=True
+        ):
             if len(offset) == 1:
                 torque = np.cross(np.insert(offset[0] * _beside(heading), up, 0), -weight * np.eye(3)[up])
                 shares, moments = {0: 1.0}, dict(zip(("mx", "my", "mz"), torque.tolist(), strict=True))

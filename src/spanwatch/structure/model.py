@@ -27,11 +27,13 @@ from spanwatch.structure.parts import (
     Spring,
     Uncertainty,
 )
+from spanwatch.structure.rating import Rating
 from spanwatch.structure.track import Track
 from spanwatch.structure.trucks import Truck, Vehicle
 from spanwatch.tabular import Columns, Tabular, fields_of
 
 MOST_MEMBERS = 20_000
+_RATING_STEPS = 50
 
 
 class Structure(Tabular, Schema):
@@ -80,6 +82,7 @@ class Structure(Tabular, Schema):
     crossings: dict[str, Crossing] = Field(default_factory=dict)
     gauges: dict[str, Gauge] = Field(default_factory=dict)
     uncertainty: Uncertainty = Uncertainty()
+    rating: Rating | None = None
     candidates: Candidates = Candidates()
     grid: Grid = Grid()
     up: Literal["y", "z"] = "y"
@@ -88,6 +91,11 @@ class Structure(Tabular, Schema):
     @property
     def spatial(self) -> bool:
         return len(next(iter(self.nodes.values()))) == 3
+
+    @property
+    def size(self) -> float:
+        """The longest side of the box that holds it."""
+        return float(np.ptp(np.array(list(self.nodes.values())), axis=0).max())
 
     @property
     def directions(self) -> tuple[Direction, ...]:
@@ -131,14 +139,23 @@ class Structure(Tabular, Schema):
 
     def positions(self, crossing: str) -> dict[float, Vehicle]:
         """A crossing's truck, by the distance that its front axle has come."""
-        given = self.crossings[crossing]
         with _at(f"crossings.{crossing}"):
-            truck = self.trucks.get(given.truck or "") or Truck.from_dict(given.model_dump(include={"axles", "spacing"}))
-            if given.path:
-                return given.on_path(crossing, truck, self.tracks(given.path), self.up)
-            if not (roadway := self._roadway()) or (self.spatial and given.lane is None):
-                raise ValueError("give it a `path` of members, or a `lane` on the model's [deck].")
-            return given.on_deck(crossing, truck, roadway)
+            return self._driven(crossing, self.crossings[crossing])
+
+    def rating_trucks(self) -> tuple[float, list[list[list[Vehicle]]]]:
+        """A step, and by lane and way the rating truck at each."""
+        with _at("rating"):
+            step = self.size / _RATING_STEPS
+            lanes = self.rating.crossings(step) if self.rating else []
+            return step, [[list(self._driven("rating", way).values()) for way in lane] for lane in lanes]
+
+    def _driven(self, crossing: str, given: Crossing) -> dict[float, Vehicle]:
+        truck = self.trucks.get(given.truck or "") or Truck.from_dict(given.model_dump(include={"axles", "spacing"}))
+        if given.path:
+            return given.on_path(crossing, truck, self.tracks(given.path), self.up)
+        if not (roadway := self._roadway()) or (self.spatial and given.lane is None):
+            raise ValueError("give it a `path` of members, or its lane on the model's [deck].")
+        return given.on_deck(crossing, truck, roadway)
 
     def tracks(self, lines: Sequence[Sequence[str]]) -> list[Track]:
         return [Track(list(map(self.elements_of, line)), self.members, self.nodes) for line in lines]
@@ -195,6 +212,7 @@ class Structure(Tabular, Schema):
         for name, gauge in (self.candidates.gauges | self.gauges).items():
             with _at(f"gauges.{name}"):
                 gauge_scale(gauge, self.length_unit, self.up)
+        _ = self.model_copy(update={"crossings": {}}).vehicles, self.rating_trucks()  # Placing trucks checks them.
         return self
 
     def _placed(self) -> Iterator[tuple[str, Spring | Load | Gauge]]:
@@ -212,7 +230,10 @@ class Structure(Tabular, Schema):
             ("suspects", "member, spring or group", self.suspects or (), elements | set(self.groups)),
             ("grid.levels", "suspect", self.grid.levels, suspects),
             *((f"groups.{name}", "member or spring", group, elements) for name, group in self.groups.items()),
-            *((f"crossings.{name}", "member or group", sum(c.path or (), ()), lines) for name, c in self.crossings.items()),
+            *(
+                (f"crossings.{name}", "member or group", sum(c.path or (), ()), lines)
+                for name, c in self.crossings.items()
+            ),
             *((f"crossings.{name}", "truck", [c.truck], self.trucks) for name, c in self.crossings.items()),
             ("deck.lines", "member or group", sum(self.deck.lines, ()) if self.deck else (), lines),
             ("candidates.nodes", "node", self.candidates.nodes or (), self.nodes),
@@ -220,6 +241,12 @@ class Structure(Tabular, Schema):
             ("candidates.members", "member", self.candidates.members or (), self.members),
             ("candidates.keep", "gauge", self.candidates.keep, self.gauges | self.candidates.gauges),
         ]
+        if rating := self.rating:
+            uses += [
+                ("rating", "truck", [rating.truck], self.trucks),
+                ("rating.path", "member or group", sum(rating.path or (), ()), lines),
+                ("rating.checks", "member", [check.member for check in rating.checks.values()], self.members),
+            ]
         for name, member in self.members.items():
             uses += [
                 (f"members.{name}", "node", member.nodes, self.nodes),
@@ -239,7 +266,6 @@ class Structure(Tabular, Schema):
 
     def _repeated_names(self) -> Iterator[str]:
         positions = [position_name(name, position) for name in self.crossings for position in self.positions(name)]
-        self.model_copy(update={"crossings": {}}).vehicles  # noqa: B018  Parking the trucks checks them.
         for names, kind in (
             ([*self.elements, *self.groups], "members, springs or groups"),
             ([*map(name_key, [*self.cases, *positions])], "cases, whatever their letter case,"),
@@ -256,7 +282,7 @@ class Structure(Tabular, Schema):
         for name, point in self.nodes.items():
             if len(point) != 2 + self.spatial:
                 yield f"nodes.{name}: it has {len(point)} coordinates, unlike the first node. Give all as many."
-        size = np.ptp(np.array(list(self.nodes.values())), axis=0).max()
+        size = self.size
         for name, member in self.members.items():
             section = self.sections[member.section]
             if math.dist(*(self.nodes[node] for node in member.nodes)) <= 1e-9 * size:
@@ -272,7 +298,7 @@ class Structure(Tabular, Schema):
 
     def _unfit_directions(self) -> Iterator[str]:
         """A plane model has nothing out of its plane."""
-        if self.spatial and (self.crossings or self.deck) and "up" not in self.model_fields_set:
+        if self.spatial and (self.crossings or self.deck or self.rating) and "up" not in self.model_fields_set:
             yield 'a truck needs to know which way is down. Put up = "y" or up = "z" at the top of the model.'
         used: list[tuple[str, object]] = [
             (f"supports.{node}", direction) for node, held in self.supports.items() for direction in held

@@ -46,7 +46,9 @@ def predict_readings(structure: Structure, damage: Mapping[str, float] | None = 
     return by_case_and_gauge(assembly.cases, structure.gauge_scales, state.readings)
 
 
-def by_case_and_gauge(cases: Collection[str], gauges: Mapping[str, float], readings: Floats) -> dict[str, dict[str, float]]:
+def by_case_and_gauge(
+    cases: Collection[str], gauges: Mapping[str, float], readings: Floats
+) -> dict[str, dict[str, float]]:
     """`gauges` holds the signed size of each one's own unit, in which the readings are given back."""
     rows = (readings.reshape(len(cases), -1) / list(gauges.values())).tolist()
     return {

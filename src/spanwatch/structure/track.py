@@ -36,10 +36,14 @@ class Track:
     def lead_of(self, other: "Track") -> float:
         """How far along this one the other begins, so that axles stay square on a skew deck."""
         if other is not self and (self.points[-1] - self.points[0]) @ (other.points[-1] - other.points[0]) <= 0:
-            raise ValueError(
-                f"the lines from '{self.names[0]}' and '{other.names[0]}' run opposite ways. Reverse one."
-            )
+            raise ValueError(f"the lines from '{self.names[0]}' and '{other.names[0]}' run opposite ways. Reverse one.")
         return float((other.points[0] - self.points[0]) @ (self.points[1] - self.points[0]) / self.ends[1])
+
+    def distance(self, member: str, fraction: float) -> float:
+        index = self.names.index(member)
+        return float(
+            np.interp(1 - fraction if self._backwards[index] else fraction, [0, 1], self.ends[index : index + 2])
+        )
 
     def place(self, distance: float) -> dict[str, Any] | None:
         if not -1e-9 <= distance / self.ends[-1] <= 1 + 1e-9:

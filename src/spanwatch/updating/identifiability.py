@@ -1,17 +1,16 @@
 """Identifiability: what a set of readings cannot see, and cannot tell apart."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from spanwatch.record import Floats
-from spanwatch.updating.linearise import to_amplitude
+from spanwatch.updating.causes import to_amplitude
+from spanwatch.updating.hypotheses import Hypothesis
 
 # Both in standard deviations of the readings, at a stated loss.
-_SEEN, _LARGE_LOSS = 3.0, 0.5
+SEEN, LARGE_LOSS = 3.0, 0.5
 _TOLD_APART, USUAL_LOSS = 2.0, 0.25
 _LEAST_LIKENESS = 0.9  # Weak effects are not alike just because both are weak.
 
@@ -23,26 +22,24 @@ class Identifiability:
     indistinguishable: tuple[tuple[str, ...], ...]
     directions: int  # how many independent patterns of damage the readings show
 
-    def is_weak(self, members: int) -> bool:
-        """Whether finding nothing says little. A few members that carry no load, and are listed so, do not count."""
-        unseen = len(self.unobservable)
-        return 2 * unseen > members or 3 * (len(self.faint) - unseen) > members - unseen
-
     @classmethod
-    def of(cls, effects: Floats, determinacy: Floats, names: Sequence[str]) -> Self:
-        """`effects` are whitened, at the undamaged state."""
+    def of(cls, hypothesis: Hypothesis) -> Self:
+        """Of an even loss in each suspect."""
+        names, causes = hypothesis.linear.problem.model.suspects, hypothesis.linear.problem.causes
+        effects, determinacy = hypothesis.effects[:, : len(names)], causes.determinacy[: len(names)]
         norms = np.linalg.norm(effects, axis=0)
-        large, usual = to_amplitude(_LARGE_LOSS, determinacy), to_amplitude(USUAL_LOSS, determinacy)
-        seen = np.flatnonzero(norms * large >= _SEEN)
+        large, usual = to_amplitude(LARGE_LOSS, determinacy), to_amplitude(USUAL_LOSS, determinacy)
+        seen = np.flatnonzero(norms * large >= SEEN)
         unit = effects[:, seen] / norms[seen]
         likeness = np.clip(unit.T @ unit, -1, 1)
         left_over = (norms * usual)[seen] * np.sqrt(1 - likeness**2)
         confused = (likeness > _LEAST_LIKENESS) & (np.maximum(left_over, left_over.T) < _TOLD_APART)
         labels = connected_components(confused, directed=False)[1] if len(seen) else np.empty(0)
         groups = (tuple(names[index] for index in seen[labels == label]) for label in np.unique(labels))
+        moves = min(effects * large, (effects * large).T, key=len)
         return cls(
             unobservable=tuple(names[index] for index in np.setdiff1d(np.arange(len(names)), seen)),
-            faint=tuple(names[index] for index in np.flatnonzero(norms * usual < _SEEN).tolist()),
+            faint=tuple(names[index] for index in np.flatnonzero(norms * usual < SEEN).tolist()),
             indistinguishable=tuple(group for group in groups if len(group) > 1),
-            directions=int(np.sum(np.linalg.svd(effects * large, compute_uv=False) >= _SEEN)),
+            directions=int(np.sum(np.linalg.eigvalsh(moves @ moves.T) >= SEEN**2)),
         )

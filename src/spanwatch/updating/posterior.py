@@ -1,105 +1,117 @@
-"""The Bayesian posterior of the stiffness losses: its mode, from a first guess, and each loss's interval."""
+"""The Bayesian posterior: draws of the causes and of the structure as built, and each suspect's loss from those."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import ndtri
 
 from spanwatch.record import Floats
-from spanwatch.updating.forward_model import ForwardModel
-from spanwatch.updating.linearise import Linearised, to_amplitude, to_loss
-from spanwatch.updating.model_updating import UpdatedModel
-from spanwatch.updating.prior import LARGEST_LOSS, Prior
-from spanwatch.updating.sampler import log_slab, sample_amplitudes, slab_table
+from spanwatch.updating.causes import to_amplitude, to_loss
+from spanwatch.updating.forward_model import Family
+from spanwatch.updating.hypotheses import Hypothesis
+from spanwatch.updating.prior import LARGEST_LOSS
+from spanwatch.updating.sampler import log_slab, sample_amplitudes
+from spanwatch.updating.search import Fit
 
-MISFIT_CHANCE = 1e-4  # Readings that fit worse than this are not explained.
 TAIL = 0.05  # on each side of an interval
-_ROUNDS = 14
-_TIGHTENING = 8  # Each round trusts the readings this much more than the misfit so far warrants.
-_DRAWS = 4000
-_COST_PER_MEMBER = 4.0  # Roughly the Occam factor of one more amplitude, as −2 log. More for a large one.
+_DRAWS = 1500
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    losses: Floats
+    """Arrays have a row for each draw, except for `intervals`."""
+
+    hypothesis: Hypothesis  # the one drawn most often
+    causes: Floats  # each cause's loss, which is zero where it is absent
+    losses: Floats  # each suspect's even loss
     intervals: Floats  # suspects × 2
-    probabilities: Floats
-    any_damage: float
+    states: Floats  # of the structure without any cause
+    errors: dict[Family, Floats]  # the errors that all blocks share, in their usual standard deviations
 
+    @classmethod
+    def of(cls, fit: Fit, seed: int = 0) -> Self:
+        rng, linear, causes = np.random.default_rng(seed), fit.linear, fit.linear.problem.causes
+        steps = 60_000 + 400 * len(causes)
+        amplitudes, drawn = sample_amplitudes(fit.hypotheses, fit.likeliest, 1.0, steps, _DRAWS, rng)
+        shared = [np.empty((_DRAWS, each.effects.shape[1])) for each in linear.shared]
+        for index in np.unique(drawn):
+            found = fit.hypotheses[index].draw_errors(amplitudes[drawn == index], rng)
+            for into, errors in zip(shared, found, strict=True):
+                into[drawn == index] = errors
+        lasting, changes = np.zeros((2, _DRAWS, len(linear.state)))
+        for each, errors in zip(linear.shared, shared, strict=True):
+            if each.spread:
+                (lasting if each.family.lasting else changes)[:] += errors @ each.spread.pattern.T
 
-def explained(linear: Linearised) -> bool:
-    return linear.misfit <= float(chdtri(linear.degrees_of_freedom, MISFIT_CHANCE))
+        by_cause = to_loss(amplitudes, causes.determinacy)
+        losses = causes.even_losses(by_cause)
+        if (everywhere := by_cause @ causes.widespread > 0).any():  # Then what each has changed by is damage too.
+            even = causes.pattern[:, : causes.suspects]
+            uneven = np.exp(changes[everywhere] @ even / even.sum(axis=0))
+            losses[everywhere] = (1 - (1 - losses[everywhere]) * uneven).clip(1e-6)
+        shares = np.bincount(drawn, minlength=len(fit.hypotheses)) / _DRAWS
+        hidden = sum(share * _hidden_losses(each) for share, each in zip(shares, fit.hypotheses, strict=True) if share)
+        errors = {each.family: errors for each, errors in zip(linear.shared, shared, strict=True)}
+        intervals = _intervals(losses, np.asarray(hidden))
+        return cls(fit.hypotheses[shares.argmax()], by_cause, losses, intervals, lasting + changes, errors)
 
+    @property
+    def probabilities(self) -> Floats:
+        """Of damage to each suspect."""
+        probabilities: Floats = (self.losses > 0).mean(axis=0)
+        return probabilities
 
-@dataclass(frozen=True, eq=False)
-class PosteriorSolver:
-    model: ForwardModel
-    updated: UpdatedModel
-    determinacy: Floats
-    prior: Prior
-    seed: int
-
-    def linearise(self, losses: Floats, measured: Floats) -> Linearised:
-        return Linearised.at(self.model, self.updated, self.determinacy, losses, measured)
-
-    def search(self, guess: Floats, measured: Floats) -> Linearised:
-        """Move to the likeliest set of the linear model and linearise again, until the model holds there."""
-        rng, steps = np.random.default_rng(self.seed), 4000 + 40 * len(guess)
-        best = linear = self.linearise(guess, measured)
-        stalled = 0
-        for _ in range(_ROUNDS):
-            weight = min(1.0, _TIGHTENING * linear.degrees_of_freedom / max(linear.misfit, 1))
-            samples = sample_amplitudes(linear, self.determinacy, self.prior, weight, steps, 500, rng)
-            sets = [row.tobytes() for row in samples > 0]
-            likeliest = Counter(sets).most_common(1)[0][0]
-            amplitudes = samples[[each == likeliest for each in sets]].mean(axis=0)
-            foreseen = linear.residual - linear.effects @ (amplitudes - to_amplitude(linear.losses, self.determinacy))
-            linear = self.linearise(to_loss(amplitudes, self.determinacy), measured)
-            stalled = 0 if self.cost(linear) < 0.95 * self.cost(best) else stalled + 1
-            best = min(best, linear, key=self.cost)
-            if stalled == 3 or (weight == 1 and abs(linear.misfit - foreseen @ foreseen) < 1 + linear.misfit / 50):
-                break
-        return best
-
-    def cost(self, linear: Linearised) -> float:
-        """About −2 log posterior of the state's set."""
-        damaged, suspects = linear.losses > 0, len(linear.losses)
-        log_prior = self.prior.log_by_count(suspects)[damaged.sum()] + self.prior.log_odds(suspects) @ damaged
-        return float(linear.misfit - 2 * log_prior + np.sum(_COST_PER_MEMBER - 2 * np.log1p(-linear.losses[damaged])))
-
-    def posterior(self, linear: Linearised) -> Posterior:
-        """Readings that nothing explains count as noisier than stated, which widens every interval."""
-        weight = 1.0 if explained(linear) else linear.degrees_of_freedom / linear.misfit
-        rng, steps = np.random.default_rng(self.seed), 60_000 + 600 * len(linear.losses)
-        amplitudes = sample_amplitudes(linear, self.determinacy, self.prior, weight, steps, _DRAWS, rng)
-        losses = to_loss(amplitudes, self.determinacy)
-        means, probabilities = losses.mean(axis=0), (losses > 0).mean(axis=0)
-        # The interval is that of the loss if the member is damaged, and reaches to zero if it may be undamaged.
-        # So it holds for the members that matter, and its upper end says how much could be hiding.
-        intervals = np.zeros((len(means), 2))
-        for suspect, drawn in enumerate(losses.T):
-            if probabilities[suspect] > 0.02:
-                intervals[suspect] = np.quantile(drawn[drawn > 0], [TAIL, 1 - TAIL])
-            else:
-                intervals[suspect, 1] = self._hidden_loss(linear, weight, suspect)
-        intervals[probabilities < 1 - TAIL, 0] = 0
-        intervals = np.column_stack([np.minimum(intervals[:, 0], means), np.maximum(intervals[:, 1], means)])
-        return Posterior(means, intervals, probabilities, float(losses.any(axis=1).mean()))
-
-    def _hidden_loss(self, linear: Linearised, weight: float, suspect: int) -> float:
-        """The interval's upper end for a member that is seldom drawn, with the other members as fitted."""
-        grid = np.geomspace(1e-4, LARGEST_LOSS, 120)
-        determinacy, effect = self.determinacy[[suspect]], linear.effects[:, suspect]
-        amplitudes, row = to_amplitude(grid, determinacy), self._slabs[suspect]
-        moves = amplitudes - to_amplitude(linear.losses[suspect], determinacy)
-        log_density = weight * moves * (effect @ linear.residual - moves * (effect @ effect) / 2)
-        log_density += [log_slab(amplitude, row) for amplitude in amplitudes]
-        mass = np.cumsum(np.exp(log_density - log_density.max()) * np.gradient(amplitudes))
-        return float(np.interp((1 - TAIL) * mass[-1], mass, grid))
+    @property
+    def any_damage(self) -> float:
+        return float(self.losses.any(axis=1).mean())
 
     @cached_property
-    def _slabs(self) -> Floats:
-        return slab_table(self.prior, self.determinacy)
+    def undamaged_states(self) -> Floats:
+        """With the rivals to damage that are present."""
+        problem = self.hypothesis.linear.problem
+        return problem.state_with(self.states, self.causes * ~problem.causes.is_damage)
+
+    @property
+    def damaged_states(self) -> Floats:
+        return self.hypothesis.linear.problem.state_with(self.states, self.causes)
+
+    def within_blocks(self, family: Family) -> Floats:
+        """blocks × errors × draws, of errors that the solver gives for each block of the last test.
+
+        Each is drawn on its own, under the likeliest hypothesis and causes.
+        """
+        linear, covariance = self.hypothesis.linear, self.hypothesis.covariance
+        (blocks, _, size), variance = linear.taken.shape, self.hypothesis.scale(family) ** 2
+        (effects,) = (each.effects.reshape(blocks, size, -1) for each in linear.tangent.errors if each.family == family)
+        effects = effects * linear.taken[:, -1, :, None]
+        means = variance * effects.mT @ linear.of_last_test(covariance.solve(linear.residual)).reshape(blocks, size, 1)
+        fixed = variance * np.sum(effects * (covariance.inverse_blocks()[:, -size:, -size:] @ effects), axis=1)
+        drawn: Floats = means + np.sqrt(variance * (1 - fixed).clip(0))[..., None] * ndtri(np.arange(0.005, 1, 0.01))
+        return drawn
+
+
+def _intervals(losses: Floats, hidden: Floats) -> Floats:
+    """Each is that of the loss if the suspect is damaged, and reaches to zero if it may be undamaged.
+
+    So it holds for the suspects that matter, and its upper end says how much could be hiding.
+    """
+    means, probabilities = losses.mean(axis=0), (losses > 0).mean(axis=0)
+    intervals = np.column_stack([0 * hidden, hidden])
+    for suspect in np.flatnonzero(probabilities > 0.2):
+        intervals[suspect] = np.quantile(losses[losses[:, suspect] > 0, suspect], [TAIL, 1 - TAIL])
+    intervals[probabilities < 1 - TAIL, 0] = 0
+    return np.column_stack([np.minimum(intervals[:, 0], means), np.maximum(intervals[:, 1], means)])
+
+
+def _hidden_losses(hypothesis: Hypothesis) -> Floats:
+    """The upper end of each suspect's interval if it has an even loss, with the other causes as fitted."""
+    linear, causes = hypothesis.linear, hypothesis.linear.problem.causes
+    even, grid = slice(causes.suspects), np.geomspace(1e-4, LARGEST_LOSS, 160)
+    amplitudes, effects = to_amplitude(grid[:, None], causes.determinacy[even]), hypothesis.effects[:, even]
+    moves, residual = amplitudes - linear.amplitudes[even], hypothesis.covariance.whiten(linear.residual)
+    log_density = moves * (residual @ effects - moves * np.sum(effects**2, axis=0) / 2)
+    log_density += log_slab(amplitudes, causes.slabs[:, even])
+    masses = np.cumsum(np.exp(log_density - log_density.max(axis=0)) * np.gradient(amplitudes, axis=0), axis=0)
+    return np.array([np.interp((1 - TAIL) * mass[-1], mass, grid) for mass in masses.T])

@@ -51,13 +51,12 @@ class Prior:
                 raise SettingError(f"the prior's {key} has {np.size(given)} values. Give one, or one for each suspect.")
         return replace(self, **arrays)
 
-    def shapes(self, suspects: int) -> Floats:
-        """2 × suspects: the parameters of the beta distributions."""
+    def sizes(self, suspects: int) -> Floats:
+        """2 × suspects: the mean and the spread."""
         mean, spread = (np.broadcast_to(np.asarray(value, dtype=float), suspects) for value in (self.mean, self.spread))
         if not ((spread > 0) & (spread**2 < mean * (1 - mean))).all():
             raise SettingError("the prior needs a mean between 0 and 1, and a spread below √(mean (1 − mean)).")
-        shapes: Floats = (mean * (1 - mean) / spread**2 - 1) * np.array([mean, 1 - mean])
-        return shapes
+        return np.array([mean, spread])
 
     def log_odds(self, suspects: int) -> Floats:
         """What each suspect adds to the log probability of a set of damaged ones."""
@@ -78,14 +77,3 @@ class Prior:
         by_count[0] = np.log(_UNDAMAGED)
         log_probability: Floats = by_count - sets
         return log_probability
-
-    def draw(self, scenarios: int, suspects: int, rng: np.random.Generator) -> Floats:
-        """scenarios × suspects of losses. Few are undamaged: an estimator learns little from those."""
-        if self.chance is None:
-            counts = rng.geometric(1 - _ONE_MORE, scenarios) * (rng.random(scenarios) > 0.05)
-            damaged = rng.random((scenarios, suspects)).argsort(axis=1) < counts[:, None]
-        else:
-            damaged = rng.random((scenarios, suspects)) < np.asarray(self.chance)
-        first, second = self.shapes(suspects)
-        losses: Floats = np.where(damaged, np.minimum(rng.beta(first, second, damaged.shape), LARGEST_LOSS), 0)
-        return losses

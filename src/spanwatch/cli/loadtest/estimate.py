@@ -5,10 +5,10 @@ import typer
 
 import spanwatch
 from spanwatch.cli.loadtest.blind_spots import blind_spots
-from spanwatch.cli.options import Json, Remark, Report
+from spanwatch.cli.options import Json, Overwrite, Remark, Report
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.errors import concerning
-from spanwatch.io.overwriting import PAGE_MARK, check_output
+from spanwatch.errors import SettingError, concerning
+from spanwatch.io.overwriting import PAGE_MARK, check_output, check_unused
 
 if TYPE_CHECKING:
     from spanwatch import Estimate
@@ -24,15 +24,21 @@ def estimate(
     reference: Annotated[
         Path | None, typer.Option(metavar="READINGS", help="Readings of the undamaged structure, to measure loss from.")
     ] = None,
+    calibrated: Annotated[
+        Path | None, typer.Option(metavar="MODEL.toml", help="Write the model as built, from the last test.")
+    ] = None,
     report: Report = None,
     remark: Remark = "",
-    seed: Annotated[int | None, typer.Option(min=0, help="Seed of the refinement. Default: the estimator's.")] = None,
+    overwrite: Overwrite = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="Seed of the Markov chain. Default: the estimator's.")] = None,
     as_json: Json = False,
 ) -> None:
     """Say which members have lost stiffness, and how much. Each has an interval and a probability."""
     with stopping_on_bad_input(estimator, as_json):
         if report:
             check_output(report, [], PAGE_MARK)
+        if calibrated:
+            check_unused(calibrated, overwrite, [estimator, readings, reference, report])
         trained = spanwatch.load_estimator(estimator)
     if reference is not None:
         with stopping_on_bad_input(reference, as_json):
@@ -63,21 +69,46 @@ def estimate(
             spanwatch.loadtest_report(
                 trained, kept, report, inputs=inputs, errors=errors, remark=f"{remark} {origin}".strip()
             )
+        if calibrated:
+            _write_calibrated(kept[-1] if kept else None, calibrated)
 
     for_each_file(list(tests), "Estimating", as_json, judge, within=readings, finish=finish)
 
 
+def _write_calibrated(found: "Estimate | None", path: Path) -> None:
+    if found is None or found.calibrated_model is None:
+        raise SettingError(
+            f"{path} was not written. It needs an estimator that the default method trained on a model, and a last "
+            "test whose readings the model explains."
+        )
+    notes = [f"Calibrated on the test {found.test}, which was {found.verdict}.", *found.findings]
+    spanwatch.write_model(found.calibrated_model, path, notes)
+
+
 def _describe(found: "Estimate") -> None:
+    from spanwatch.loadtest.deliverables.rating import rating_rows
+
     say(f"{found.test}: {found.verdict.upper()}")
     say(f"  {found.reason}")
-    ranked = sorted(found.members.items(), key=lambda item: (-round(item[1].probability, 2), -item[1].interval[1]))
-    say_table(
-        ["Member", "Loss", "90% interval", "Probability"],
-        (
-            [name, f"{member.loss:.1%}", "{:.1%} to {:.1%}".format(*member.interval), f"{member.probability:.2f}"]
-            for name, member in ranked[: max(_MEMBERS_SHOWN, sum(m.probability > 0.5 for _, m in ranked))]
-        ),
-    )
+    seen = [
+        (name, member)
+        for name, member in found.members.items()
+        if name not in found.unobservable or member.probability > 0.5
+    ]
+    ranked = sorted(seen, key=lambda item: (-round(item[1].probability, 2), -item[1].interval[1]))
+    if ranked:
+        say_table(
+            ["Member", "Loss", "90% interval", "Probability"],
+            (
+                [name, f"{member.loss:.1%}", "{:.1%} to {:.1%}".format(*member.interval), f"{member.probability:.2f}"]
+                for name, member in ranked[: max(_MEMBERS_SHOWN, sum(m.probability > 0.5 for _, m in ranked))]
+            ),
+        )
     if len(ranked) > _MEMBERS_SHOWN:
         say_notes(["The least likely members are not shown. --json lists them all."])
     say_notes(blind_spots(found.unobservable, found.indistinguishable))
+    say_notes(f"As built, {finding}." for finding in found.findings if finding not in found.reason)
+    if rating := found.deliverables.rating:
+        say(f"  Rating for {rating['truck']}: {rating['formula']}")
+        say_table(["Check", "As drawn", "Calibrated", "90% interval"], rating_rows(rating))
+        say_notes([rating["caution"]])

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -26,6 +26,10 @@ def plan(
         str | None, typer.Option(metavar="uy,rz,strain", help="What gauges may read. Default: as the model's do.")
     ] = None,
     keep: Annotated[str | None, typer.Option(metavar="A,B,C", help="Gauges that stay where they are.")] = None,
+    minimise: Annotated[
+        Literal["variance", "worst"],
+        typer.Option(help="The losses' summed variance, or the worst member's detectable loss."),
+    ] = "variance",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="PLANNED.toml", help="Write the improved model.")
     ] = None,
@@ -47,7 +51,7 @@ def plan(
             check_output(report, [model], PAGE_MARK)
         structure = spanwatch.read_model(model)
         with concerning(model):
-            found = spanwatch.plan_test(structure, gauges, cases, candidates=limits, seed=seed)
+            found = spanwatch.plan_test(structure, gauges, cases, candidates=limits, minimise=minimise, seed=seed)
         if output and found.planned:
             spanwatch.write_model(found.planned.structure, output, [f"Planned from {model.name}.", *found.notes])
         if report:
@@ -61,7 +65,7 @@ def plan(
 
 
 def _describe(found: "Plan") -> None:
-    say("The smallest loss that nine tests in ten would detect:")
+    say("The smallest loss that nine tests in ten would detect (and with a reference test):")
     names = found.least_seen()
     say_table(
         ["Member", *map(str.capitalize, found.layouts)],

@@ -20,7 +20,7 @@ from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Uncertainty
 from spanwatch.updating.prior import Prior
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LSSVM = "lssvm."
 
 
@@ -35,16 +35,15 @@ def save_estimator(estimator: Estimator | PaperEstimator, path: PathLike) -> Non
         The file to write.
     """
     header, arrays = _describe(estimator.response)
-    arrays |= {_LSSVM + name: values for name, values in vars(estimator.lssvm).items()}
     if isinstance(estimator, PaperEstimator):
         header |= {"method": "paper", "training": asdict(estimator.training), "testing": asdict(estimator.testing)}
-        arrays |= {"errors": estimator.errors}
+        arrays |= {"errors": estimator.errors} | {_LSSVM + name: each for name, each in vars(estimator.lssvm).items()}
     elif estimator.reference is not None:
         raise SettingError("a reference is not saved with an estimator. Save it before calling calibrated().")
     else:
         prior = {name: np.asarray(value).tolist() for name, value in vars(estimator.prior).items()}
         header |= {"method": "refined", "prior": prior, "seed": estimator.seed}
-        arrays |= {"determinacy": estimator.determinacy, "projection": estimator.projection}
+        arrays |= {"determinacy": estimator.determinacy}
     write_archive(path, "estimator", FORMAT_VERSION, header, arrays)
 
 
@@ -63,20 +62,16 @@ def load_estimator(path: PathLike) -> Estimator | PaperEstimator:
     """
     with opened_archive(path, "estimator", FORMAT_VERSION, "spanwatch loadtest train") as (header, arrays):
         response = _restore(header, arrays)
-        lssvm = LSSVM(**{name.removeprefix(_LSSVM): values for name, values in arrays.items() if _LSSVM in name})
-        features, suspects = np.zeros((1, len(response.kinds))), len(response.suspects)
-        if header["method"] == "paper" and isinstance(response, ModelResponse):
-            scores = Score(**header["training"]), Score(**header["testing"])
-            estimator: Estimator | PaperEstimator = PaperEstimator(
-                response, lssvm, arrays["errors"].reshape(suspects), *scores
+        suspects = len(response.suspects)
+        if header["method"] != "paper" or not isinstance(response, ModelResponse):
+            return Estimator(
+                response, Prior(**header["prior"]), arrays["determinacy"].reshape(suspects), header["seed"]
             )
-        else:
-            learned = arrays["determinacy"].reshape(suspects), arrays["projection"]
-            estimator = Estimator(response, Prior(**header["prior"]), *learned, lssvm, header["seed"])
-            features = features @ estimator.projection
-        if not np.isfinite(lssvm.predict(features).reshape(suspects)).all():
+        lssvm = LSSVM(**{name.removeprefix(_LSSVM): values for name, values in arrays.items() if _LSSVM in name})
+        if not np.isfinite(lssvm.predict(np.zeros((1, len(response.kinds)))).reshape(suspects)).all():
             raise ValueError("the LS-SVM does not fit the model")
-        return estimator
+        scores = Score(**header["training"]), Score(**header["testing"])
+        return PaperEstimator(response, lssvm, arrays["errors"].reshape(suspects), *scores)
 
 
 def _describe(response: Response) -> tuple[dict[str, Any], dict[str, Floats]]:

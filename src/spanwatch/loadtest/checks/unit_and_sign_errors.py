@@ -1,14 +1,16 @@
 """Mistakes in taking readings, such as a flipped sign or a wrong unit, that would explain a misfit."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from spanwatch.errors import listing
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.record import Floats, Mask
-from spanwatch.updating.linearise import Linearised
+from spanwatch.updating.forward_model import Observed
+from spanwatch.updating.search import Fit
 
 _DEGREES = 180 / np.pi
 _FACTORS = {
@@ -25,48 +27,27 @@ _CONVINCING = 14.0  # in −2 log: odds of a thousand to one
 _MOST_TRIED = 5
 
 
-@dataclass(frozen=True, eq=False)
-class ReadingError:
-    sentence: str
-    factors: Floats  # what each reading was multiplied by
-
-
 def find_reading_error(
-    response: Response, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None]
-) -> ReadingError | None:
-    """The mistake whose undoing explains the readings far better. `cost` gives None for readings unexplained."""
-    best, lowest = None, cost_as_read - _CONVINCING
-    for mistake, _ in zip(_candidates(response, measured), range(_MOST_TRIED), strict=False):
-        found = cost(measured / mistake.factors)
-        if found is not None and found < lowest:
-            best, lowest = mistake, found - _CONVINCING / 2
+    response: Response, observed: Observed, as_read: Fit, fit: Callable[[Observed], Fit]
+) -> tuple[str, Fit] | None:
+    """The mistake whose undoing explains the readings far better, and the fit with it undone."""
+    best, lowest = None, as_read.cost - _CONVINCING if as_read.explained else np.inf
+    for sentence, factors in islice(_candidates(response, observed.readings), _MOST_TRIED):
+        found = fit(replace(observed, readings=observed.readings / factors, noise=observed.noise / np.abs(factors)))
+        cost = found.cost + 2 * np.log(np.abs(factors[np.isfinite(observed.readings)])).sum()  # in the same units
+        if found.explained and cost < lowest:
+            best, lowest = (sentence, found), cost - _CONVINCING / 2
     return best
 
 
-def find_scale(
-    undamaged: Linearised, measured: Floats, cost_as_read: float, cost: Callable[[Floats], float | None], largest: float
-) -> ReadingError | None:
-    """One factor on every reading, which many small losses could otherwise mimic."""
-    telling = np.isfinite(measured) & (np.abs(undamaged.fitted) > 10 * np.linalg.norm(undamaged.lower, axis=1))
-    scale = float(np.median(measured[telling] / undamaged.fitted[telling])) if telling.any() else 1.0
-    if cost_as_read < 2 * _CONVINCING or not 1e-12 < scale < largest or abs(scale - 1) < 0.01:
-        return None
-    found = cost(measured / scale)
-    if found is None or found > cost_as_read - 1.5 * _CONVINCING:
-        return None
-    sentence = (
-        f"the loads, the units and the model's stiffness: all readings are {scale:.3g} times those "
-        "expected. Reference readings of the undamaged structure tell a model that is off from an even change"
-    )
-    return ReadingError(sentence, np.full(len(measured), scale))
-
-
-def _candidates(response: Response, measured: Floats) -> Iterator[ReadingError]:
+def _candidates(response: Response, measured: Floats) -> Iterator[tuple[str, Floats]]:
     """Sets of readings that are, as a whole, off from the undamaged model by a telltale factor. Broadest first."""
     undamaged = response.undamaged
     # Readings that are small beside their own uncertainty say nothing of a factor.
-    noise = np.hypot(response.noise(undamaged, undamaged.readings), 0.1 * np.linalg.norm(undamaged.sensitivity, axis=1))
-    telling = np.isfinite(measured) & (np.abs(undamaged.readings) > 2 * noise)
+    by_stiffness = np.linalg.norm(undamaged.sensitivity[:, : response.elements], axis=1)
+    noise = np.hypot(response.noise(undamaged, Observed(undamaged.readings)), 0.1 * by_stiffness)
+    largest = np.tile(np.abs(undamaged.readings).reshape(response.shape).max(axis=0), response.shape[0])
+    telling = np.isfinite(measured) & (np.abs(undamaged.readings) > np.maximum(2 * noise, 0.05 * largest))
     ratios = measured / np.where(telling, undamaged.readings, 1)
 
     def factor(chosen: Mask) -> float:
@@ -97,7 +78,7 @@ def _candidates(response: Response, measured: Floats) -> Iterator[ReadingError]:
                 factors[partition[name]] = off[name]
             if factors.tobytes() not in tried:
                 tried.add(factors.tobytes())
-                yield ReadingError(listing((f"{name} ({_describe(off[name])})" for name in names), most=4), factors)
+                yield listing((f"{name} ({_describe(off[name])})" for name in names), most=4), factors
 
 
 def reading_name(response: Response, index: int) -> str:

@@ -1,37 +1,101 @@
 """The response of our own finite-element model."""
 
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 
+from spanwatch.loadtest.forward.cracks import possible_cracks
 from spanwatch.loadtest.forward.response import Instrument, Response
+from spanwatch.loadtest.forward.truck_errors import TruckErrors
+from spanwatch.loadtest.forward.variations import Variation, bearing_name, variations
 from spanwatch.record import Floats
+from spanwatch.structure.as_built import AsBuilt, Crack
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, measured_assembly, scenario_readings
+from spanwatch.updating.causes import Cause
 from spanwatch.updating.forward_model import Tangent
+
+CRACK, YIELDING, SEIZED = "crack", "yielding", "seized"
+_BAD_BEARING = 0.05  # the chance that one yields, and that one is seized
 
 
 class ModelResponse(Response):
     structure: Structure
 
     def __init__(self, structure: Structure, *, limited: bool = True) -> None:
-        """Unless `limited`, it may have more readings than an estimator could use together."""
-        stated = structure.uncertainty
+        """Unless `limited`, it may have more readings than an estimator could use together, and has no cracks."""
+        stated, scales = structure.uncertainty, structure.gauge_scales
         gauges = {
             name: Instrument(
                 gauge.kind,
                 stated.relative if gauge.relative is None else gauge.relative,
-                stated.absolute if gauge.absolute is None else gauge.absolute,
+                abs(scales[name]) * (stated.absolute if gauge.absolute is None else gauge.absolute),
+                scales[name],
             )
             for name, gauge in structure.gauges.items()
         }
-        super().__init__(structure.suspect_names, list(structure.load_cases), gauges, stated)
+        self.structure, self.assembly = structure, measured_assembly(structure)
+        super().__init__(structure.suspect_names, list(self.assembly.cases), gauges, stated)
+        self._limited = limited
         if limited:
             self.check_size()
-        self.structure, self.assembly = structure, measured_assembly(structure)
         self.incidence = structure.incidence(self.suspects)
 
-    def at(self, losses: Floats, log_stiffness: Floats | float = 0.0) -> Tangent:
-        state = StaticState(self.assembly, (1 - losses @ self.incidence) * np.exp(log_stiffness))
-        return Tangent(state.readings, state.sensitivity())
+    @cached_property
+    def model(self) -> AsBuilt:
+        return AsBuilt(self.assembly, [crack for _, crack in self._cracks])
+
+    @cached_property
+    def trucks(self) -> TruckErrors:
+        return TruckErrors(self.assembly)
+
+    @property
+    def structural(self) -> int:
+        return self.model.size
+
+    @property
+    def energies(self) -> Floats:
+        return self._energies[0]
+
+    @cached_property
+    def drawn(self) -> Floats:
+        return StaticState(self.assembly, np.ones(self.elements)).readings
+
+    def solve(self, state: Floats) -> Tangent:
+        possible = self.model.possible(state)
+        solution = self.model.solve(possible)
+        sensitivity = solution.sensitivity().reshape(-1, len(state))
+        readings = solution.readings.ravel() + sensitivity @ (state - possible)
+        return Tangent(readings, sensitivity, self.trucks.errors(solution))
 
     def scenarios(self, losses: Floats) -> Floats:
         return scenario_readings(self.assembly, 1 - losses @ self.incidence)
+
+    def own_variations(self) -> Iterator[Variation]:
+        return variations(self.model)
+
+    def own_causes(self) -> Iterator[Cause]:
+        """Damage is as likely to be a crack somewhere as to be an even loss."""
+        model, counts = self.model, Counter(suspect for suspect, _ in self._cracks)
+        energies = self.incidence @ self.energies + 1e-12 * self.energies.sum()
+        for index, ((suspect, crack), energy) in enumerate(zip(self._cracks, self._energies[1], strict=True)):
+            chance, share = 1 / counts[suspect], max(energy / energies[suspect], 1e-6)
+            place = np.array([model.cracking.start + index])
+            yield Cause(CRACK, crack.member, place, -1, chance, suspect, share, size=(0.6, 0.2))
+        for kind, labels, start, size, determinacy in (
+            (YIELDING, model.bearings.held, model.yielding.start, (0.1, 0.09), 1.0),
+            (SEIZED, model.bearings.free, model.restraint.start, (0.6, 0.25), 0.0),
+        ):
+            for index, (node, direction) in enumerate(labels):
+                name, place = bearing_name([node], direction), np.array([start + index])
+                yield Cause(kind, name, place, -1, _BAD_BEARING / len(labels), size=size, determinacy=determinacy)
+
+    @cached_property
+    def _cracks(self) -> list[tuple[int, Crack]]:
+        return list(possible_cracks(self.assembly)) if self._limited else []
+
+    @cached_property
+    def _energies(self) -> tuple[Floats, Floats]:
+        return self.model.solve(np.zeros(self.model.size)).energies()

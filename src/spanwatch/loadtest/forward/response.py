@@ -1,22 +1,32 @@
-"""The readings that a structure gives for any losses, and how far measured ones may stray from them."""
+"""The readings that a structure gives in any state, and how far measured ones may stray from them."""
 
-import copy
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from spanwatch.errors import ModelError
+from spanwatch.loadtest.forward import variations as usual
+from spanwatch.loadtest.forward.variations import Variation
 from spanwatch.record import Floats, Integers, Mask
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Uncertainty
-from spanwatch.updating.forward_model import ForwardModel, Tangent
+from spanwatch.structure.statics import by_case_and_gauge
+from spanwatch.updating.causes import WIDESPREAD, Cause, columns
+from spanwatch.updating.forward_model import STATED, Errors, Family, ForwardModel, Observed, Spread, Tangent
 
 MOST_READINGS = 10_000
 MOST_SUSPECTS = 2000
+EVEN, HIGH, LOW = "even", "reads high", "reads low"
+GAUGE_FACTOR = 0.015
+DRIFT = 0.004  # of the largest reading of its kind
 _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave nothing to divide by.
+_BAD_GAUGE = 0.01  # the chance that one reads too high, and that one reads too low
+_WIDESPREAD = 0.02  # the chance that everything has lost stiffness since the reference
+_UNEVENNESS = 0.35  # of such a loss, from one element to the next
+_FARTHEST_START = 20.0  # times the model's stiffness, either way
 
 
 @dataclass(frozen=True)
@@ -26,23 +36,53 @@ class Instrument:
     kind: str
     relative: float
     absolute: float
+    scale: float = 1.0  # the signed size of its own unit
 
 
 class Response(ForwardModel):
-    """The forward model of a load test. Readings run over cases, and within each over gauges."""
+    """The forward model of a load test. Readings run over cases, and within each over gauges.
+
+    A state begins with each element's log stiffness, goes on with the solver's other quantities, and ends with
+    the logarithm of each gauge's factor.
+    """
 
     structure: Structure | None = None
+    incidence: Floats  # suspects × elements
 
     def __init__(
         self, suspects: Sequence[str], cases: Sequence[str], gauges: Mapping[str, Instrument], uncertainty: Uncertainty
     ) -> None:
         self.suspects, self.cases, self.gauges = tuple(suspects), tuple(cases), tuple(gauges)
-        self.uncertainty, self.shape = uncertainty, (len(cases), len(gauges))
-        self.stiffness_error = uncertainty.stiffness
+        self.uncertainty, self.shape, self.as_built = uncertainty, (len(cases), len(gauges)), uncertainty.as_built
+        self.scales = {name: gauge.scale for name, gauge in gauges.items()}
         self.relative = np.tile([gauge.relative for gauge in gauges.values()], len(cases))
         self.absolute = np.tile([gauge.absolute for gauge in gauges.values()], len(cases))
         self.kinds = np.tile([gauge.kind for gauge in gauges.values()], len(cases))
         self.known: Mask = np.ones(len(self.kinds), dtype=bool)
+
+    @property
+    @abstractmethod
+    def structural(self) -> int:
+        """How many quantities the solver has."""
+
+    @property
+    @abstractmethod
+    def energies(self) -> Floats:
+        """How much of the load each element carries."""
+
+    @abstractmethod
+    def solve(self, state: Floats) -> Tangent:
+        """At the solver's part of a state."""
+
+    @abstractmethod
+    def scenarios(self, losses: Floats) -> Floats:
+        """scenarios × readings, for scenarios × suspects of even losses."""
+
+    def own_variations(self) -> Iterable[Variation]:
+        return ()
+
+    def own_causes(self) -> Iterable[Cause]:
+        return ()
 
     def caveats(self, losses: Floats | None = None) -> list[str]:
         """Sentences on why its readings may be off: at these losses, or else at those that tests usually find."""
@@ -56,11 +96,113 @@ class Response(ForwardModel):
             if count > most:
                 raise ModelError(f"there are {count} {what}, and the limit is {most}. {remedy}")
 
-    def noisier(self, absolute: Floats) -> Self:
-        """With this noise on each reading where it is more than was stated."""
-        noisier = copy.copy(self)
-        noisier.absolute = np.fmax(self.absolute, absolute)
-        return noisier
+    @property
+    def quantities(self) -> int:
+        return self.structural + len(self.gauges)
+
+    @property
+    def elements(self) -> int:
+        return int(self.incidence.shape[1])
+
+    def at(self, state: Floats) -> Tangent:
+        solved, factors = self.solve(state[: self.structural]), np.tile(np.exp(state[self.structural :]), self.shape[0])
+        sensitivity = np.hstack([solved.sensitivity, self._by_gauge(solved.readings)])
+        sensitivity *= factors[:, None]
+        return Tangent(factors * solved.readings, sensitivity, solved.errors)
+
+    def start(self, observed: Observed) -> Floats:
+        """With the stiffness that gives readings of the right size."""
+        drawn, state = self.undamaged.readings, np.zeros(self.quantities)
+        telling = np.isfinite(observed.readings) & (np.abs(drawn) > 0.2 * self.largest_of_kind)
+        if self.as_built and telling.any():
+            ratio = np.median(np.abs(observed.readings[telling] / drawn[telling]))
+            state[: self.elements] = -np.log(np.clip(ratio, 1 / _FARTHEST_START, _FARTHEST_START))
+        return state
+
+    @cached_property
+    def variations(self) -> list[Variation]:
+        gauges = enumerate(self.gauges, start=self.structural)
+        return [
+            Variation("modulus", "the structure", np.arange(self.elements), usual.MODULUS, 0.15),
+            *self.own_variations(),
+            *(
+                Variation("gauge factor", name, np.array([index]), usual.GAUGE_FACTORS, GAUGE_FACTOR)
+                for index, name in gauges
+            ),
+        ]
+
+    def causes(self, has_reference: bool) -> list[Cause]:
+        suspects = enumerate(zip(self.suspects, self.incidence, strict=True))
+        causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in suspects]
+        causes += self.own_causes()
+        for kind, sign, determinacy in ((HIGH, -1, 1.0), (LOW, 1, 0.0)):
+            causes += [
+                Cause(
+                    kind,
+                    name,
+                    np.array([index]),
+                    sign,
+                    _BAD_GAUGE / len(self.gauges),
+                    size=(0.3, 0.2),
+                    determinacy=determinacy,
+                )
+                for index, name in enumerate(self.gauges, start=self.structural)
+            ]
+        everywhere = Cause(WIDESPREAD, "every member", np.arange(self.elements), 1, _WIDESPREAD, size=(0.15, 0.1))
+        return causes + [everywhere] * has_reference
+
+    def spreads(self, has_reference: bool, widespread: float) -> list[Spread]:
+        stated, each = self.uncertainty.stiffness, list(np.arange(self.elements)[:, None])
+
+        def spread(family: Family, rows: Sequence[Integers], sizes: Sequence[float]) -> Spread:
+            return Spread(family, columns(rows, sizes, self.quantities))
+
+        by_family: dict[Family, list[Variation]] = {}
+        for variation in self.variations:
+            by_family.setdefault(variation.family, []).append(variation)
+        spreads = [spread(key, [v.quantities for v in some], [v.size for v in some]) for key, some in by_family.items()]
+        scatter = max(stated, 0.05 if has_reference else 0.02)
+        spreads.append(spread(Family("members", 3, stated / scatter, lasting=True), each, [scatter] * len(each)))
+        if has_reference:
+            change = max(stated / 2, 0.005)
+            spreads.append(spread(Family("members since", 3, stated / 2 / change), each, [change] * len(each)))
+            spreads += [spread(STATED, each, [_UNEVENNESS * widespread] * len(each))] * bool(widespread)
+            bearings = [v for v in self.variations if v.kind in ("yielding", "restraint")]
+            spreads.append(
+                spread(usual.BEARINGS_SINCE, [v.quantities for v in bearings], [v.size / 6 for v in bearings])
+            )
+        return spreads
+
+    def errors(self, tangent: Tangent, observed: Observed) -> list[Errors]:
+        zeros = DRIFT * self._by_gauge(self.largest_of_kind)
+        lateness = np.linspace(0, 1, self.shape[0]).repeat(self.shape[1])[:, None]
+        return [
+            *self.errors_but_drift(tangent, observed),
+            Errors(usual.DRIFT, np.hstack([lateness * zeros, zeros / 2])),
+        ]
+
+    def errors_but_drift(self, tangent: Tangent, observed: Observed) -> list[Errors]:
+        readings, stated = tangent.readings, self.uncertainty.load
+        # What a model leaves out shows in a small reading too, beside the gauge's others.
+        largest = np.tile(np.abs(readings).reshape(self.shape).max(axis=0), self.shape[0])
+        size, load = np.hypot(readings, 0.3 * largest), max(stated, 0.01)
+        return [
+            Errors(STATED, self.noise(tangent, observed)),
+            Errors(Family("each case's load", 3, stated / load), load * readings[:, None], by_block=True),
+            Errors(usual.ALL_LOADS, 0.015 * readings[:, None]),
+            Errors(usual.DISCREPANCY, 0.007 * size),
+            Errors(usual.NOISE, 0.003 * np.hypot(readings, 0.5 * self.largest_of_kind)),
+        ]
+
+    def noise(self, tangent: Tangent, observed: Observed) -> Floats:
+        """Each reading's standard deviation, with what a tangent leaves out of the model's error."""
+        size = np.sqrt((tangent.readings**2 + np.nan_to_num(observed.readings) ** 2) / 2)
+        curvature = 2 * self.uncertainty.stiffness**2 + _LEAST_RELATIVE
+        neglected = curvature * np.linalg.norm(tangent.sensitivity[:, : self.elements], axis=1) + self._rounding
+        noise: Floats = np.sqrt(
+            (self.relative * size) ** 2 + np.fmax(self.absolute, observed.noise) ** 2 + neglected**2
+        )
+        return noise
 
     def with_noise(self, exact: Floats, rng: np.random.Generator) -> Floats:
         load_errors = self.uncertainty.load * rng.standard_normal((*exact.shape[:-1], self.shape[0]))
@@ -68,33 +210,31 @@ class Response(ForwardModel):
         noisy += exact * load_errors.repeat(self.shape[1], axis=-1)
         return noisy
 
-    def covariance(self, tangent: Tangent, measured: Floats, taken: Integers) -> Floats:
-        """Of one test's readings `taken`: each gauge's noise, and the error in each case's load."""
-        cases, shared = taken // self.shape[1], self.uncertainty.load * tangent.readings[taken]
-        covariance: Floats = np.outer(shared, shared) * (cases[:, None] == cases)
-        covariance[np.diag_indices(len(taken))] += self.noise(tangent, measured)[taken] ** 2
-        return covariance
-
-    def noise(self, tangent: Tangent, measured: Floats) -> Floats:
-        """Each reading's standard deviation, with what a tangent leaves out of the model's error."""
-        size = np.sqrt((tangent.readings**2 + measured**2) / 2)
-        curvature = 2 * self.uncertainty.stiffness**2 + _LEAST_RELATIVE
-        neglected = curvature * np.linalg.norm(tangent.sensitivity, axis=1) + self._rounding
-        noise: Floats = np.sqrt((self.relative * size) ** 2 + self.absolute**2 + neglected**2)
-        return noise
-
     @cached_property
     def largest_of_kind(self) -> Floats:
         """For each reading, the largest that the undamaged structure gives on any gauge of its kind."""
         kinds = np.unique(self.kinds, return_inverse=True)[1]
         largest = np.zeros(kinds.max() + 1)
-        np.maximum.at(largest, kinds, np.abs(self.undamaged.readings))
+        np.maximum.at(largest, kinds, np.abs(self.drawn))
         if not largest.any():
             raise ModelError(
                 "no gauge moves under any load case. Check that loads and gauges are off the supports, and that "
                 "strain gauges on beams have an offset `y` from the centroid."
             )
         return largest[kinds]
+
+    @cached_property
+    def drawn(self) -> Floats:
+        """The readings that the model predicts as it stands."""
+        return self.undamaged.readings
+
+    def by_name(self, readings: Floats) -> dict[str, dict[str, float]]:
+        """By case and gauge, in each gauge's own unit."""
+        return by_case_and_gauge(self.cases, self.scales, np.where(self.known, readings, np.nan))
+
+    def _by_gauge(self, readings: Floats) -> Floats:
+        """readings × gauges, with each reading in its own gauge's column."""
+        return np.tile(np.eye(self.shape[1]), (self.shape[0], 1)) * readings[:, None]
 
     @cached_property
     def _rounding(self) -> Floats:

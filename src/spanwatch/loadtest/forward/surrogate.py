@@ -14,7 +14,7 @@ import numpy as np
 import scipy.linalg
 
 from spanwatch.record import Floats, Integers
-from spanwatch.updating.linearise import to_amplitude
+from spanwatch.updating.causes import to_amplitude
 
 _DETERMINACIES = np.array([0.0, 0.5, 0.75, 0.9, 0.97, 1.0])
 _WEIGHTS = np.array([0.5, 0.5, 0.4, 0.3, 0.2, 0.2])
@@ -61,7 +61,7 @@ class Surrogate:
         return slopes
 
     def doubt(self, losses: Floats) -> float:
-        """The covariance of the error at these losses, as a multiple of `scatter`."""
+        """The covariance of the error at these losses, as a multiple of that of `scatter`."""
         state = losses[None]
         explained = scipy.linalg.solve_triangular(
             self._lower, self._kernel(state, self.losses)[0], lower=True, check_finite=False
@@ -77,9 +77,14 @@ class Surrogate:
 
     @cached_property
     def scatter(self) -> Floats:
-        """readings × readings: how those errors vary together."""
-        scatter: Floats = self.errors.T @ self.errors / len(self.errors)
+        """readings × independent errors, which vary together as those do."""
+        scatter: Floats = np.transpose(np.linalg.qr(self.errors, mode="r")) / np.sqrt(len(self.errors))
         return scatter
+
+    @cached_property
+    def variances(self) -> Floats:
+        variances: Floats = np.mean(self.errors**2, axis=0)
+        return variances
 
     def _cost(self) -> float:
         """−2 log likelihood per reading, with each reading's size fitted."""

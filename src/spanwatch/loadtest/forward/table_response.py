@@ -9,9 +9,9 @@ from spanwatch.errors import RecordError, SettingError, listing, suggestion
 from spanwatch.loadtest.forward.response import Instrument, Response
 from spanwatch.loadtest.forward.scenarios import ScenarioTable
 from spanwatch.loadtest.forward.surrogate import Surrogate, combines
-from spanwatch.record import Floats, Integers, name_key
+from spanwatch.record import Floats, name_key
 from spanwatch.structure.parts import Uncertainty
-from spanwatch.updating.forward_model import Tangent
+from spanwatch.updating.forward_model import STATED, Errors, Observed, Tangent
 
 _REACH = 0.05  # A loss this far past a member's largest in the table is still trusted.
 _USUAL_LOSS = 0.3
@@ -58,7 +58,7 @@ class TableResponse(Response):
 
     def _check_for_stray(self) -> None:
         """One wrong row roughens the whole fit, and its error dwarfs the others'."""
-        spread = np.diag(self.surrogate.scatter)
+        spread = self.surrogate.variances
         sizes = np.mean(self.surrogate.errors[:, spread > 0] ** 2 / spread[spread > 0], axis=1)
         if sizes.max() > _STRAY * np.quantile(sizes, 0.9):
             named = zip(self.suspects, self.table.losses[sizes.argmax()], strict=True)
@@ -72,21 +72,28 @@ class TableResponse(Response):
                 "means 20% lost, not 20% left."
             )
 
-    def at(self, losses: Floats, log_stiffness: Floats | float = 0.0) -> Tangent:
-        stiffness = (1 - losses @ self.incidence) * np.exp(log_stiffness)
+    @property
+    def structural(self) -> int:
+        return self.elements
+
+    @property
+    def energies(self) -> Floats:
+        """A table does not hold them, so members that move no reading count for none, and the others alike."""
+        moves = np.abs(self.undamaged.sensitivity[:, : self.elements]).T / (self.largest_of_kind + 1e-300)
+        return np.asarray(moves.max(axis=1) > 1e-3, dtype=float)
+
+    def solve(self, state: Floats) -> Tangent:
+        stiffness = np.exp(state)
         rest, left = stiffness[-1], stiffness[:-1] / stiffness[-1]
         readings = self.surrogate.predict(1 - left[None])[0] / rest
         by_member = self.surrogate.slopes(1 - left) * -left / rest
         # Doubt without bound would let a far state explain any readings at all.
         doubt = self.surrogate.doubt(np.minimum(1 - left, (1 + self._largest) / 2)) / rest**2
-        return Tangent(readings, np.column_stack([by_member, -readings - by_member.sum(axis=1)]), doubt)
+        interpolation = Errors(STATED, np.sqrt(doubt) * self.surrogate.scatter)
+        return Tangent(readings, np.column_stack([by_member, -readings - by_member.sum(axis=1)]), [interpolation])
 
     def scenarios(self, losses: Floats) -> Floats:
         return self.surrogate.predict(losses)
-
-    def covariance(self, tangent: Tangent, measured: Floats, taken: Integers) -> Floats:
-        own: Floats = tangent.doubt * self.surrogate.scatter[np.ix_(taken, taken)]
-        return super().covariance(tangent, measured, taken) + own
 
     def caveats(self, losses: Floats | None = None) -> list[str]:
         caveats = []
@@ -115,6 +122,6 @@ class TableResponse(Response):
         """The error of interpolation over the noise, as a root mean square, with two members damaged."""
         shape, rng = (_TRIAL_STATES, len(self.suspects)), np.random.default_rng(0)
         states = np.minimum(_USUAL_LOSS, self._largest) * (rng.random(shape).argsort(axis=1) < 2)
-        noise = np.array([self.noise(self.undamaged, readings) for readings in self.scenarios(states)])
-        errors = np.outer(list(map(self.surrogate.doubt, states)), np.diag(self.surrogate.scatter))
+        noise = np.array([self.noise(self.undamaged, Observed(readings)) for readings in self.scenarios(states)])
+        errors = np.outer(list(map(self.surrogate.doubt, states)), self.surrogate.variances)
         return float(np.sqrt(np.median(np.mean((errors / noise**2)[:, self.known], axis=1))))

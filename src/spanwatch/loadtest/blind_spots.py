@@ -1,0 +1,79 @@
+"""What a test that found nothing could have missed."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from spanwatch.errors import listing
+from spanwatch.loadtest.forward.cracks import PARTS
+from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.forward.response import Response
+from spanwatch.loadtest.results import MemberLoss
+from spanwatch.record import Floats
+from spanwatch.updating.causes import to_amplitude
+from spanwatch.updating.hypotheses import Hypothesis
+from spanwatch.updating.identifiability import LARGE_LOSS, SEEN, USUAL_LOSS, Identifiability
+
+SEVERE = 0.8  # the loss in a crack that matters
+_MOST_MISSED = 1 / 3  # of the suspects' strain energy
+
+
+def weakness(response: Response, as_stated: Identifiability, as_built: Identifiability) -> str | None:
+    """Why finding nothing says little. Members count by the load that they carry, so idle ones do not.
+
+    The gauges must be able to show a usual loss in a structure that is as stated, and a large one in this one.
+    """
+    energies = response.incidence @ response.energies
+    for missed, loss in ((as_built.unobservable, LARGE_LOSS), (as_stated.faint, USUAL_LOSS)):
+        if energies[np.isin(response.suspects, missed)].sum() >= _MOST_MISSED * energies.sum():
+            return f"would miss a {loss:.0%} loss in {len(missed)} of {len(energies)} members: {listing(missed, 5)}"
+    return None
+
+
+def not_suspects(response: Response) -> tuple[str, ...]:
+    names = response.structure.elements if response.structure else ()
+    return tuple(name for name, suspected in zip(names, response.incidence.sum(axis=0), strict=False) if not suspected)
+
+
+def hidden_cracks(response: Response, hypothesis: Hypothesis) -> dict[str, float]:
+    """By suspect, the share of its length along which a severe crack would not show."""
+    if not isinstance(response, ModelResponse):
+        return {}
+    causes, suspects = hypothesis.linear.problem.causes, len(response.suspects)
+    strengths = np.linalg.norm(hypothesis.effects, axis=0)
+    # Where no place was told from another, a crack is a smaller even loss.
+    compliance = SEVERE / (1 - SEVERE) / PARTS
+    even = strengths[:suspects] * to_amplitude(compliance / (1 + compliance), causes.determinacy[:suspects]) < SEEN
+    places = suspects + np.flatnonzero([crack.gauge is None for crack in response.model.cracks])
+    unseen = (strengths * to_amplitude(SEVERE, causes.determinacy))[places] < SEEN
+    counts, hidden = (np.bincount(causes.owners[places], weights, suspects) for weights in (None, unseen))
+    shares: Floats = np.where(counts, hidden / counts.clip(1), even)
+    with_members = response.incidence[:, : len(response.structure.members)].sum(axis=1)
+    return {
+        name: share for name, share, kept in zip(response.suspects, shares.tolist(), with_members, strict=True) if kept
+    }
+
+
+def could_hide(
+    members: Mapping[str, MemberLoss],
+    cracks: Mapping[str, float],
+    identifiability: Identifiability,
+    others: tuple[str, ...],
+) -> str:
+    """`others` are the members that are no suspects."""
+    seen = [name for name in members if name not in identifiability.unobservable]
+    widest = max(seen, key=lambda name: members[name].interval[1])
+    together = "; losses in several could cancel out" if identifiability.directions < len(seen) else ""
+    sentences = [
+        f"The most that could hide as an even loss is {members[widest].interval[1]:.0%}, in {widest}{together}."
+    ]
+    if hiding := sorted((name for name in seen if cracks.get(name)), key=lambda name: -cracks[name]):
+        sentences.append(f"A short crack, even of {SEVERE:.0%}, could hide in parts of {listing(hiding, 5)}.")
+    elif cracks:
+        sentences.append(f"A short crack can hide a greater loss, but one of {SEVERE:.0%} would show.")
+    unassessed = [
+        f"{listing(names, 5)} ({why})"
+        for names, why in ((identifiability.unobservable, "the gauges cannot see"), (others, "not among the suspects"))
+        if names
+    ]
+    return " ".join(sentences + [f"Not assessed: {'; '.join(unassessed)}."] * bool(unassessed))

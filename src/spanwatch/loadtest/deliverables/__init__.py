@@ -1,0 +1,1 @@
+"""What a client asks of a load test, besides its verdict."""

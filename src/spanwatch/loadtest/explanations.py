@@ -1,0 +1,83 @@
+"""What the posterior's draws say happened, with the alternatives that the readings leave open."""
+
+import numpy as np
+
+from spanwatch.errors import listing
+from spanwatch.loadtest.forward.model_response import CRACK, SEIZED, YIELDING, ModelResponse
+from spanwatch.loadtest.forward.response import HIGH, LOW, Response
+from spanwatch.loadtest.results import FoundCrack
+from spanwatch.record import Floats
+from spanwatch.updating.posterior import TAIL, Posterior
+
+_WORTH_NAMING = 0.1  # the share of the draws that an alternative must account for
+_RIVALS = {
+    YIELDING: "{} yields",
+    SEIZED: "{} is seized",
+    HIGH: "gauge {} reads too high, by a fault or by damage right under it",
+    LOW: "gauge {} reads too low",
+}
+
+
+class Explanations:
+    """Its columns are the suspects, and then the rivals to damage."""
+
+    def __init__(self, response: Response, posterior: Posterior) -> None:
+        self._response, self._posterior = response, posterior
+        self._causes = causes = posterior.hypothesis.linear.problem.causes
+        self._rivals = [cause for cause, damage in zip(causes.each, causes.is_damage, strict=True) if not damage]
+        self._local = causes.even_losses(posterior.causes * ~causes.widespread)
+        self._present = np.hstack([self._local, posterior.causes[:, ~causes.is_damage]]) > 0
+        self.widespread: Floats = posterior.causes @ causes.widespread
+
+    def rivals(self, *kinds: str) -> list[str]:
+        """Those of these kinds that are likelier than not."""
+        likely = self._present[:, self._causes.suspects :].mean(axis=0) > 0.5
+        chosen = (cause for cause, found in zip(self._rivals, likely, strict=True) if found and cause.kind in kinds)
+        return [_RIVALS[cause.kind].format(cause.subject) for cause in chosen]
+
+    def places(self) -> list[list[int]]:
+        """Each is likelier than not to hold damage, and lists its alternatives, the likeliest first."""
+        places, left = [], self._present.copy()
+        while (chances := left[:, : self._causes.suspects].mean(axis=0)).max() > 2 * _WORTH_NAMING:
+            place = [int(chances.argmax())]
+            while not (covered := left[:, place].any(axis=1)).all():
+                # An alternative is there when the others are not, and seldom beside them.
+                gains = (left[~covered].mean(axis=0) - left[covered].mean(axis=0)) * (1 - covered.mean())
+                if gains.max() < _WORTH_NAMING:
+                    break
+                place.append(int(gains.argmax()))
+            places += [place] * bool(covered.mean() > 0.5)
+            left[:, place] = False
+        return places
+
+    def worded(self, place: list[int]) -> str:
+        """With the loss that the likeliest would have."""
+        names, first = self._response.suspects, place[0]
+        losses = self._posterior.losses[self._present[:, first], first]
+        size = f"{min(losses.mean(), 0.99):.0%}{' or more' * bool(losses.mean() > 0.99)}"
+        if crack := self.cracks().get(names[first]):
+            size = f"likely a crack at {crack.fraction:.0%} of {crack.member}, like an even loss of {size}"
+        others = [self._rivals[index - len(names)] for index in place if index >= len(names)]
+        unless = "".join(f", unless {_RIVALS[cause.kind].format(cause.subject)}" for cause in others)
+        return f"{' or '.join([names[index] for index in place if index < len(names)][:4])} ({size}){unless}"
+
+    def likeliest(self) -> str:
+        order = np.argsort(-self._present[:, : self._causes.suspects].mean(axis=0), kind="stable")
+        return listing(self._response.suspects[index] for index in order[:3])
+
+    def cracks(self) -> dict[str, FoundCrack]:
+        """For each suspect that is likelier than not to hold one, where the largest is."""
+        if not isinstance(self._response, ModelResponse):
+            return {}
+        found, cracks = {}, self._response.model.cracks
+        chosen = np.flatnonzero([cause.kind == CRACK for cause in self._causes.each])
+        losses, owners = self._posterior.causes[:, chosen], self._causes.owners[chosen]
+        for suspect in np.unique(owners[(losses > 0).mean(axis=0) > _WORTH_NAMING / 2]):
+            own = np.flatnonzero(owners == suspect)
+            if (cracked := losses[:, own].any(axis=1)).mean() > 0.5:
+                largest = own[losses[cracked][:, own].argmax(axis=1)]
+                crack = cracks[index := int(np.bincount(largest).argmax())]
+                low, loss, high = np.quantile(losses[cracked, index][largest == index], [TAIL, 0.5, 1 - TAIL]).tolist()
+                place = crack.member, crack.fraction, crack.length
+                found[self._response.suspects[suspect]] = FoundCrack(*place, loss, (low, high), float(cracked.mean()))
+        return found

@@ -1,0 +1,81 @@
+"""The best fit to one test, from whichever start finds it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from spanwatch.loadtest.forward.response import Response
+from spanwatch.record import Floats
+from spanwatch.updating.causes import Causes
+from spanwatch.updating.forward_model import Observed
+from spanwatch.updating.hypotheses import Hypothesis
+from spanwatch.updating.linearise import Linearised, Problem
+from spanwatch.updating.prior import Prior
+from spanwatch.updating.search import Fit, search
+
+_TRIAL_LOSS = 0.4
+_RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    observed: Observed
+    state: Floats  # that fits it
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    response: Response
+    prior: Prior
+    determinacy: Floats
+    reference: Reference | None = None
+
+    def fit(self, today: Observed, seed: int) -> Fit:
+        state = self.reference.state if self.reference else self.response.start(today)
+        return search(self._problem(today), state, np.zeros(len(self._causes)), seed)
+
+    def with_rupture(self, fit: Fit, today: Observed, seed: int) -> Fit:
+        """A broken member changes the load paths too much for a search that starts from slight damage."""
+        if fit.explained and self._causes.even_losses(fit.linear.losses).max() < 0.5:
+            return fit
+        (losses, readings), response = self._ruptures, self.response
+        tolerance = np.hypot(today.readings, readings) + response.noise(response.undamaged, Observed(response.drawn))
+        nearest = np.argsort(np.nansum(((today.readings - readings) / tolerance) ** 2, axis=1))[:_RUPTURES_TRIED]
+        state = self.reference.state if self.reference else np.zeros(response.quantities)
+        starts = np.pad(losses[nearest], ((0, 0), (0, len(self._causes) - losses.shape[1])))
+        return min(fit, *(search(fit.linear.problem, state, start, seed) for start in starts), key=lambda f: f.cost)
+
+    def fit_reference(self, reference: Observed) -> Fit:
+        problem = Problem(self.response, self._causes, None, reference)
+        return search(problem, self.response.start(reference), np.zeros(len(self._causes)))
+
+    def foreseen(self) -> Hypothesis:
+        """Before the test: every reading is taken, and the errors have their usual sizes."""
+        state = self.reference.state if self.reference else np.zeros(self.response.quantities)
+        expected = Observed(np.where(self.response.known, self.response.at(state).readings, np.nan))
+        return Hypothesis(Linearised.at(self._problem(expected), state, np.zeros(len(self._causes))), {})
+
+    def _problem(self, today: Observed) -> Problem:
+        return Problem(self.response, self._causes, today, self.reference.observed if self.reference else None)
+
+    @cached_property
+    def _causes(self) -> Causes:
+        listed = self.response.causes(self.reference is not None)
+        return Causes(listed, self.response.quantities, self.determinacy, self.prior)
+
+    @cached_property
+    def _ruptures(self) -> tuple[Floats, Floats]:
+        losses = np.kron(np.array(_RUPTURES)[:, None], np.eye(len(self.determinacy)))
+        return losses, self.response.scenarios(losses)
+
+
+def measure_determinacy(response: Response) -> Floats:
+    """For each suspect, from how far a trial loss moves the readings along their tangent."""
+    undamaged = response.undamaged
+    noise = response.noise(undamaged, Observed(undamaged.readings))
+    effects = -response.incidence @ undamaged.sensitivity[:, : response.elements].T / noise
+    moved = (response.scenarios(_TRIAL_LOSS * np.eye(len(effects))) - undamaged.readings) / noise
+    along, power = np.sum(moved * effects, axis=1), np.sum(effects**2, axis=1)
+    seen = (along > 0) & (power > 1e-6)
+    return np.where(seen, np.clip(1 / _TRIAL_LOSS - power / np.where(seen, along, 1), 0, 1), 0.5)

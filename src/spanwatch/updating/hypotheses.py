@@ -1,0 +1,128 @@
+"""How far the undamaged structure and the test are from the model. The readings weigh a few hypotheses on that.
+
+Each hypothesis is a scale for each family of errors. The model may be as good as stated, or be off in one common
+way, or be off in every way by amounts that are fitted to the readings (empirical Bayes).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import wrightomega
+
+from spanwatch.record import Floats
+from spanwatch.updating.covariance import Covariance
+from spanwatch.updating.forward_model import Family
+from spanwatch.updating.linearise import Linearised
+
+Scales = Mapping[Family, float]  # One that is not given has its usual size.
+
+_DOUBT = 1.0  # the standard deviation of the logarithm of a scale, before the readings
+_STEPS, _SETTLED = 3, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    linear: Linearised
+    scales: Scales
+    surprise: float = 0.0  # −2 log of its prior
+
+    @classmethod
+    def as_stated(cls, linear: Linearised, but: Scales) -> Self:
+        return cls(linear, {family: family.least for family in linear.families} | dict(but), _surprise(but))
+
+    @classmethod
+    def fitted(cls, linear: Linearised, residual: Floats, start: Scales) -> Self:
+        """With the scales under which the residual is likeliest. Each step is MacKay's, with a prior on the scale."""
+        found = cls(linear, start, _surprise(start))
+        for _ in range(_STEPS):
+            scales = {}
+            for family, (fitted, size) in found._shares(residual).items():
+                now = np.log(found.scale(family))
+                least = -now - fitted * _DOUBT**2
+                step = least + wrightomega(np.log(2 * size * _DOUBT**2 + 1e-300) - 2 * least) / 2
+                scales[family] = float(np.clip(np.exp(now + step), family.least, linear.problem.widest(family)))
+            if all(abs(np.log(scale / found.scale(family))) < _SETTLED for family, scale in scales.items()):
+                break
+            found = cls(linear, scales, _surprise(scales))
+        return found
+
+    def scale(self, family: Family) -> float:
+        return self.scales.get(family, min(1.0, self.linear.problem.widest(family)))
+
+    @cached_property
+    def within(self) -> Floats:
+        return np.asarray(sum(self.scale(family) ** 2 * blocks for family, blocks in self.linear.within.items()))
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        present = (each for each in self.linear.shared if self.scale(each.family))
+        columns = [self.scale(each.family) * each.effects for each in present]
+        return Covariance(self.within, np.hstack([np.empty((len(self.linear.target), 0)), *columns]))
+
+    @cached_property
+    def target(self) -> Floats:
+        """Whitened, as are `effects`."""
+        return self.covariance.whiten(self.linear.target)
+
+    @cached_property
+    def effects(self) -> Floats:
+        return self.covariance.whiten(self.linear.effects)
+
+    @cached_property
+    def misfit(self) -> float:
+        """χ² at the losses of the linearisation."""
+        return float(np.sum(self.covariance.whiten(self.linear.residual) ** 2))
+
+    @property
+    def cost(self) -> float:
+        """What it adds to −2 log posterior, besides the misfit."""
+        return self.covariance.log_determinant + self.surprise
+
+    def expected_state(self, amplitudes: Floats) -> Floats:
+        """Of the undamaged structure, given these amplitudes."""
+        weights = self.covariance.solve(self.linear.target - self.linear.effects @ amplitudes)
+        state = np.zeros_like(self.linear.state)
+        for each in self.linear.shared:
+            if each.spread and each.family.lasting:
+                state += self.scale(each.family) ** 2 * (each.spread.pattern @ (weights @ each.effects))
+        return state
+
+    def draw_errors(self, amplitudes: Floats, rng: np.random.Generator) -> list[Floats]:
+        """For each of the shared errors, draws × errors from their posterior, given draws × causes of amplitudes.
+
+        A draw from the prior is corrected by what it leaves unexplained (Matheron's rule).
+        """
+        shared, draws = self.linear.shared, len(amplitudes)
+        errors = [self.scale(each.family) * rng.standard_normal((draws, each.effects.shape[1])) for each in shared]
+        noise = np.linalg.cholesky(self.within) @ rng.standard_normal((*self.within.shape[:2], draws))
+        drawn = amplitudes.any(axis=0)
+        left = self.linear.target - amplitudes[:, drawn] @ self.linear.effects[:, drawn].T - noise.reshape(-1, draws).T
+        for each, error in zip(shared, errors, strict=True):
+            left -= error @ each.effects.T
+        weights = self.covariance.solve(left.T).T
+        return [
+            error + self.scale(each.family) ** 2 * weights @ each.effects
+            for each, error in zip(shared, errors, strict=True)
+        ]
+
+    def _shares(self, residual: Floats) -> dict[Family, Floats]:
+        """For each family that may be scaled: how many of its errors the readings fix, and their sum of squares."""
+        linear, weights = self.linear, self.covariance.solve(residual)
+        shares = {family: np.zeros(2) for family in linear.scalable}
+        inverse = self.covariance.inverse_blocks()
+        by_block = weights.reshape(len(inverse), -1, 1)
+        for family in linear.within.keys() & shares.keys():
+            blocks = linear.within[family]
+            shares[family] += np.vdot(inverse, blocks), np.vdot(by_block, blocks @ by_block)
+        for each in linear.shared:
+            if each.family in shares:
+                whitened = self.covariance.whiten(each.effects)
+                shares[each.family] += np.vdot(whitened, whitened), np.sum((weights @ each.effects) ** 2)
+        return {family: self.scale(family) ** 2 * share for family, share in shares.items()}
+
+
+def _surprise(scales: Scales) -> float:
+    return float(sum((np.log(scale) / _DOUBT) ** 2 for scale in scales.values()))
