@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
@@ -191,3 +194,17 @@ def test_noise_and_empty_cells_survive_the_readings_file(tmp_path):
     assert spanwatch.read_readings(path)["t"]["-x"] == pytest.approx({"a": 1, "noise:a": 0.1, "b": np.nan}, nan_ok=True)
     path.write_text("case,gauge,Noise,value\nwind,sag,0.5,3\n")
     assert spanwatch.read_readings(path) == {"test": {"wind": {"sag": 3, "noise:sag": 0.5}}}
+
+
+def test_the_weather_is_not_a_gauge():
+    found = find_readings(Record(logged([0, 1, 0]).samples, 5, ["a", "b", "air temperature", "load"]), load="load")
+    assert list(found.plateaus[0].readings) == ["a", "b"]
+    assert "Not read as gauges: air temperature." in found.notes
+
+
+def test_a_plateau_that_noise_hides_is_not_passed_over():
+    """The search alone drops the plateau at 899-1055 s of this record, which has 2 to 6% noise."""
+    study = runpy.run_path(str(Path(__file__).parents[2] / "validation" / "plateaus.py"))
+    record = study["logged"](1017, "jacks", study["TROUBLES"], noise=(0.02, 0.06))[0]
+    with pytest.raises(SpanwatchError, match="not clear whether the load is held"):
+        find_readings(record, gauges=record.names[:-1])

@@ -1,3 +1,4 @@
+import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +10,11 @@ import spanwatch
 from spanwatch.cli.model_options import named_numbers
 from spanwatch.cli.options import Channels, Files, Json, Overwrite, Part, Rate, SameStart, comma_list, joined_files
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
-from spanwatch.errors import SettingError, suggestion
+from spanwatch.errors import SettingError
 from spanwatch.io.overwriting import check_unused
 
 if TYPE_CHECKING:
-    from spanwatch.cli.loadtest.gauge_channels import Sources
+    from spanwatch.loadtest.logger.gauges import Sources
     from spanwatch.loadtest.logger.results import LoggedTest, Span
 
 _NOMINAL_REMEDY = "Name each case once, with a decimal point and no unit: half=50,full=100"
@@ -27,7 +28,7 @@ def readings(
         Path | None, typer.Option(metavar="MODEL.toml", help="Take the gauges, and the cases in order, from a model.")
     ] = None,
     cases: Annotated[
-        str | None, typer.Option(metavar="A,B,-,A", help="Each loaded plateau's case. Repeats are averaged; - skips.")
+        str | None, typer.Option(metavar="A,B,-,A", help="Each plateau's case, or each pass's crossing; - skips.")
     ] = None,
     gauge: Annotated[
         list[str] | None, typer.Option(metavar="NAME=CHANNEL*FACTOR", help="A gauge's channel, as sag=LVDT1*-0.001.")
@@ -46,6 +47,25 @@ def readings(
     holds: Annotated[
         str | None, typer.Option(metavar="T-T,T-T", help="Every hold's start and end, in place of the search.")
     ] = None,
+    position: Annotated[
+        str | None, typer.Option(metavar="CHANNEL*FACTOR", help="A crawl: the channel of the front axle's position.")
+    ] = None,
+    marks: Annotated[
+        list[str] | None, typer.Option(metavar="T=X,T=X", help="A crawl: times and positions, once for each file.")
+    ] = None,
+    clicker: Annotated[
+        str | None, typer.Option(metavar="CHANNEL", help="A crawl: the channel with a pulse at each mark.")
+    ] = None,
+    spacing: Annotated[float | None, typer.Option(metavar="LENGTH", help="From one click's mark to the next.")] = None,
+    offset: Annotated[
+        float, typer.Option(metavar="LENGTH", help="Added to the position, which is 0 at the start of the deck.")
+    ] = 0.0,
+    step: Annotated[
+        float | None, typer.Option(metavar="LENGTH", help="Read a crawl at these steps, if there is no model.")
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The files make up one test of this name, as one for each lane.")
+    ] = None,
     rate: Rate = None,
     channels: Channels = None,
     part: Part = None,
@@ -53,9 +73,7 @@ def readings(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Take readings from the load plateaus in loggers' records. Each file is one test."""
-    from spanwatch.cli.loadtest.gauge_channels import gauge_channels
-
+    """Take readings from loggers' records of load plateaus or crawls. Each file is one test."""
     with stopping_on_bad_input(output, as_json):
         check_unused(output, overwrite, [*(name for file in files for name in joined_files(file)), model])
         structure = spanwatch.read_model(model) if model else None
@@ -63,34 +81,45 @@ def readings(
         loads = None if nominal is None else _nominal(nominal)
         times = None if unloaded is None else [_number(time, "--unloaded") for time in unloaded.split(",")]
         spans = None if holds is None else [_span(span) for span in holds.split(",")]
-        if structure:
-            names = names or list(structure.load_cases)
-            _check_known([name for name in names if name != "-"], list(structure.load_cases), "load case")
-            _check_known(list(sources), list(structure.gauges), "gauge")
+        timed = [_marks(text) for text in marks or []]
+        if timed and len(timed) != len(files):
+            raise SettingError(f"--marks is given {len(timed)} time(s), for {len(files)} file(s). Give it for each.")
 
     tests: dict[str, dict[str, dict[str, float]]] = {}
+    marks_of = dict(zip(files, timed, strict=False))
 
-    def report(file: str) -> bool:
-        record = spanwatch.read(joined_files(file), rate, part=part, same_start=same_start)
-        gauges, notes = gauge_channels(record, sources, comma_list(channels), structure, load)
+    def report(label: str) -> bool:
+        own = files if test else [label]
+        records = [spanwatch.read(joined_files(file), rate, part=part, same_start=same_start) for file in own]
         found = spanwatch.find_readings(
-            record,
+            records,
             names,
-            gauges=gauges,
+            model=structure,
+            gauges=sources or None,
+            channels=comma_list(channels),
             load=load,
             nominal=loads,
             unloaded=times,
             zero=zero,
             shortest=shortest,
             holds=spans,
+            position=None if position is None else _with_factor(position),
+            marks=[marks_of[file] for file in own] if timed else None,
+            clicker=clicker,
+            spacing=spacing,
+            offset=offset,
+            step=step,
         )
-        test = file if Path(file).stem in tests else Path(file).stem
-        tests[test] = found.readings
+        name = test or (label if Path(label).stem in tests else Path(label).stem)
+        tests[name] = found.readings
+        notes = [*found.notes, *(note for record in records for note in record.notes)]
         if as_json:
-            say_json({"file": file, "test": test, **found.to_dict(), "notes": [*found.notes, *notes, *record.notes]})
+            say_json({"file": label, "test": name, **found.to_dict(), "notes": notes})
         else:
-            _describe(file, found)
-            say_notes([*found.notes, *notes, *record.notes])
+            (_describe_passes if found.passes else _describe_plateaus)(label, found)
+            for warning in found.warnings:
+                say(f"  Warning: {warning}")
+            say_notes(notes)
         return bool(found.warnings)
 
     def finish(errors: list[str]) -> None:
@@ -99,14 +128,7 @@ def readings(
             if not as_json:
                 say(f"Wrote {output}, with {len(tests)} test(s).")
 
-    for_each_file(files, "Reading", as_json, report, finish=finish)
-
-
-def _check_known(names: list[str], known: list[str], kind: str) -> None:
-    from spanwatch.record import absent
-
-    if unknown := absent(names, known):
-        raise SettingError(f"the model has no {kind} '{unknown[0]}'. {suggestion(unknown[0], known)}")
+    for_each_file([", ".join(files)] if test else files, "Reading", as_json, report, finish=finish)
 
 
 def _sources(entries: list[str]) -> "Sources":
@@ -115,11 +137,23 @@ def _sources(entries: list[str]) -> "Sources":
         name, _, channel = (part.strip() for part in entry.partition("="))
         if not (name and channel) or name in sources:
             raise SettingError(f"--gauge cannot use '{entry}'. Name each gauge once, as sag=LVDT1 or sag=LVDT1*-0.001")
-        sources[name] = (channel, 1.0)
-        with suppress(ValueError):  # What follows a star may be part of the channel's name.
-            before, factor = channel.rsplit("*", 1)
-            sources[name] = (before, float(factor))
+        sources[name] = _with_factor(channel)
     return sources
+
+
+def _with_factor(text: str) -> tuple[str, float]:
+    with suppress(ValueError):  # What follows a star may be part of the channel's name.
+        channel, factor = text.rsplit("*", 1)
+        return channel, float(factor)
+    return text, 1.0
+
+
+def _marks(text: str) -> dict[float, float]:
+    pairs = [entry.split("=") for entry in text.split(",")]
+    marks = {_number(pair[0], "--marks"): _number(pair[1], "--marks") for pair in pairs if len(pair) == 2}
+    if len(marks) != len(pairs):
+        raise SettingError(f"--marks cannot use '{text}'. Give each time once with its position, as 31.5=0,35.2=5.")
+    return marks
 
 
 def _number(text: str, option: str) -> float:
@@ -141,7 +175,25 @@ def _span(text: str) -> "Span":
     return float(match[1]), float(match[2])
 
 
-def _describe(file: str, found: "LoggedTest") -> None:
+def _describe_passes(label: str, found: "LoggedTest") -> None:
+    say(f"{label}: {len(found.passes)} pass(es), read at {len(found.readings)} position(s)")
+    say_table(
+        ["File", "From (s)", "To (s)", "Crossing", "Speed (per s)"],
+        (
+            [one.source, *(f"{time:.1f}" for time in one.span), one.crossing or "(left out)", f"{one.speed:.3g}"]
+            for one in found.passes
+        ),
+    )
+    table = []
+    for gauge in list(next(iter(found.readings.values())))[::2]:  # Each is followed by its noise.
+        sizes = {case: abs(row[gauge]) for case, row in found.readings.items() if not math.isnan(row[gauge])}
+        if case := max(sizes, key=sizes.__getitem__, default=None):
+            row = found.readings[case]
+            table.append([gauge, f"{row[gauge]:.5g} ± {row[f'noise:{gauge}']:.2g}", case])
+    say_table(["Gauge", "Peak", "At"], table)
+
+
+def _describe_plateaus(file: str, found: "LoggedTest") -> None:
     gauges = list(found.plateaus[0].readings)
     rows = {span: ["(unloaded)", ""] for span in found.unloaded}
     for plateau in found.plateaus:
@@ -153,7 +205,5 @@ def _describe(file: str, found: "LoggedTest") -> None:
         ["From (s)", "To (s)", "Case", "Load", *gauges[:_GAUGES_SHOWN]],
         ([f"{start:.1f}", f"{end:.1f}", *cells] for (start, end), cells in sorted(rows.items())),
     )
-    for warning in found.warnings:
-        say(f"  Warning: {warning}")
     if len(gauges) > _GAUGES_SHOWN:
         say_notes([f"{len(gauges) - _GAUGES_SHOWN} more gauge(s) are in the table that is written."])

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 from scipy.linalg import toeplitz
 
+from spanwatch.errors import SettingError
+from spanwatch.loadtest.logger.results import Span, spans_text
 from spanwatch.record import Floats, Integers, Mask
 
 Zero = Literal["line", "before", "after"]
@@ -57,27 +60,46 @@ class Levels:
 
     def zeroed(self, hold: int, unloaded: Mask, zero: Zero) -> tuple[float, ...]:
         """The reading and its standard deviation, the zero's shift, the move during the hold, and the mean's noise."""
-        zeros = np.flatnonzero(unloaded & np.isfinite(self.means))
-        before, after = zeros[zeros < hold][-1:], zeros[zeros > hold][:1]
-        used = {"line": np.r_[before, after], "before": before, "after": after}[zero]
-        shift = float(np.diff(self.means[used]).sum())
-        if not len(used) or np.isnan(self.means[hold]):
+        time = self.times[hold]
+        if not len(used := self.around(time, zero, unloaded)):
             return (np.nan,) * 5
-        weights = np.abs(self.times[used] - self.times[hold])[::-1]
-        weights /= weights.sum()
-        variance = self.variances[hold] + weights**2 @ self.variances[used]
-        reading = self.means[hold] - weights @ self.means[used]
-        return reading, np.sqrt(variance + self._doubt(hold, used, shift)), shift, self.moves[hold], np.sqrt(variance)
+        level, variance = self.zero(time, used)
+        variance += self.variances[hold]
+        noise = np.sqrt(variance + self.doubt(time, used))
+        return self.means[hold] - level, noise, self.shift(used), self.moves[hold], np.sqrt(variance)
 
-    def _doubt(self, hold: int, zeros: Integers, shift: float) -> float:
+    def around(self, time: float, zero: Zero, unloaded: Mask | bool = True) -> Integers:
+        """The one or two holds that give the zero at a time, or none if the channel has no reading on them."""
+        before, after = (np.flatnonzero(unloaded & side) for side in (self.times < time, self.times > time))
+        return {"line": np.concatenate([before[-1:], after[:1]]), "before": before[-1:], "after": after[:1]}[zero]
+
+    def zero(self, times: Floats, zeros: Integers) -> Floats:
+        """The zero at those times, and its variance."""
+        weights = np.array([np.interp(times, self.times[zeros], own) for own in np.eye(len(zeros))])
+        return np.array([self.means[zeros] @ weights, self.variances[zeros] @ weights**2])
+
+    def shift(self, zeros: Integers) -> float:
+        return float(np.diff(self.means[zeros]).sum())
+
+    def doubt(self, times: Floats, zeros: Integers) -> Floats | float:
         """The variance that comes of not knowing what the zero did under load."""
-        rate = np.average(self.slopes[zeros], weights=self.spreads[zeros])
+        rate, shift = np.average(self.slopes[zeros], weights=self.spreads[zeros]), self.shift(zeros)
         rate_variance = self.variances[zeros].mean() / self.spreads[zeros].sum()
         if len(zeros) == 1:
-            return float(max(0, rate**2 - 4 * rate_variance) * (self.times[hold] - self.times[zeros[0]]) ** 2)
+            return np.asarray(max(0, rate**2 - 4 * rate_variance) * (times - self.times[zeros[0]]) ** 2)
         # A line fits the drift that shows while unloaded, but for its bend. The rest is a set, of unknown time.
         drift = np.clip((rate * np.sign(shift) - np.sqrt(rate_variance)) * np.ptp(self.times[zeros]), 0, abs(shift))
         return float(max(0, (abs(shift) - drift) ** 2 + (drift / 5) ** 2 - self.variances[zeros].sum()) / 4)
+
+
+def rows_within(holds: Sequence[Span], times: Floats) -> list[Integers]:
+    rows = [np.arange(np.searchsorted(times, start), np.searchsorted(times, end, "right")) for start, end in holds]
+    if any(len(hold) < 3 for hold in rows) or any(first[-1] > second[0] for first, second in pairwise(rows)):
+        raise SettingError(
+            f"the holds {spans_text(holds)} cannot be used. Give them in order, without overlap, "
+            f"and each with three samples or more between 0 and {times[-1]:g} s."
+        )
+    return rows
 
 
 def _resolution(values: Floats, near: float) -> Floats:

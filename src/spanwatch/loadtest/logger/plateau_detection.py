@@ -49,12 +49,16 @@ class Course:
     def level(self, rows: Integers) -> Floats:
         return np.asarray(np.median(self.path[np.minimum(rows // self.block, len(self.path) - 1)], axis=0))
 
+    def still(self) -> list[slice]:
+        """The runs of blocks in which the load does not move."""
+        runs = self._still(slice(0, len(self.path)), _WINDOW, max(_MOVE, self.noise))
+        return [run for run in runs if not self._is_ramp(run)]
+
     def holds(self) -> list[Integers]:
         """The rows of each hold. One that was disturbed, as by a passing car, lacks those rows."""
         if not self.path.size:
             return []
-        runs = self._still(slice(0, len(self.path)), _WINDOW, max(_MOVE, self.noise))
-        groups = self._joined([run for run in runs if not self._is_ramp(run)])
+        groups = self._joined(self.still())
         groups = self._joined([run for group in self._without_pauses(groups) for run in group])
         blocks = (np.concatenate([np.arange(run.start, self._end(run)) for run in group]) for group in groups)
         rows = ((hold[:, None] * self.block + np.arange(self.block)).ravel() for hold in blocks)

@@ -8,11 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spanwatch.errors import RecordError, SettingError, listing
+from spanwatch.loadtest.logger.repeats import NOTABLE, mean_of, row_of
 from spanwatch.loadtest.logger.results import LoggedTest, Plateau, Span, spans_text
-from spanwatch.loadtest.readings import NOISE
 from spanwatch.record import Floats, Mask, name_key
-
-_NOTABLE = 0.1  # of a gauge's largest reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,23 +70,15 @@ class PlateauTable:
         return Plateau(self.cases[row], self.spans[row], load, readings, noise)
 
     def _mean(self, case: str) -> dict[str, float]:
-        """Repeats that scatter more than their own noise are believed."""
-        row = {}
-        for column, gauge in enumerate(self.gauges):
-            chosen = self._rows_of(case) & self._taken[:, column]
-            values, noise = self.values[chosen, column], self.noise[chosen, column]
-            row[gauge] = row[NOISE + gauge] = np.nan
-            if count := len(values):
-                variance = max(np.mean(noise**2), values.var() * count / max(1, count - 1))
-                row[gauge], row[NOISE + gauge] = float(values.mean()), float(np.sqrt(variance / count))
-        return row
+        rows = self._rows_of(case)
+        return row_of(self.gauges, *mean_of(self.values[rows], self.noise[rows]))
 
     def _rows_of(self, case: str) -> Mask:
         return np.array([name == case for name in self.cases])
 
     def _notable(self, changes: Floats) -> Mask:
         largest = np.fmax.reduce(np.abs(self.values))
-        return np.asarray(np.abs(changes) > np.maximum(_NOTABLE * largest, 8 * np.abs(self.scatter)))
+        return np.asarray(np.abs(changes) > np.maximum(NOTABLE * largest, 8 * np.abs(self.scatter)))
 
     def _where(self, gauges: ArrayLike) -> str:
         return listing(self.gauges[column] for column in np.flatnonzero(gauges))

@@ -1,53 +1,67 @@
 """The readings of a load test, from a logger's record of it."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, pairwise
-from typing import get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
-from spanwatch.errors import RecordError, SettingError, concerning, listing
+from spanwatch.errors import SettingError, concerning, listing
 from spanwatch.frames import as_mapping
-from spanwatch.loadtest.logger.levels import Levels, Zero
-from spanwatch.loadtest.logger.plateau_detection import Course
-from spanwatch.loadtest.logger.plateau_table import PlateauTable
-from spanwatch.loadtest.logger.results import LoggedTest, Span, spans_text
-from spanwatch.loadtest.logger.zero_load import at_times, by_gauges, by_load
-from spanwatch.record import Floats, Integers, Mask, Record, as_names, name_key, positions
+from spanwatch.loadtest.logger.crawl.crossings import deck_of, read_crossings
+from spanwatch.loadtest.logger.crawl.influence_lines import Drive
+from spanwatch.loadtest.logger.crawl.truck import Marks, Positioning
+from spanwatch.loadtest.logger.gauges import Gauges, Source, check_known, gauge_channels
+from spanwatch.loadtest.logger.levels import Zero
+from spanwatch.loadtest.logger.plateau_readings import SHORTEST, read_plateaus
+from spanwatch.loadtest.logger.repeats import SKIP
+from spanwatch.loadtest.logger.results import LoggedTest, Span
+from spanwatch.record import Record, as_names
 from spanwatch.recording import opened
-
-Gauges = Sequence[str] | Mapping[str, str | tuple[str, float]]
-
-SKIP = "-"
-SHORTEST = 5.0  # seconds
+from spanwatch.structure.model import Structure
 
 
 def find_readings(
-    record: Record,
+    record: Record | Sequence[Record],
     cases: Sequence[str] | None = None,
     *,
+    model: Structure | None = None,
     gauges: Gauges | None = None,
+    channels: Sequence[str] | None = None,
     load: str | None = None,
     nominal: float | Mapping[str, float] | None = None,
     unloaded: Sequence[float] | None = None,
     zero: Zero = "line",
     shortest: float = SHORTEST,
     holds: Sequence[Span] | None = None,
+    position: Source | None = None,
+    marks: Marks | Sequence[Marks] | None = None,
+    clicker: str | None = None,
+    spacing: float | None = None,
+    offset: float = 0.0,
+    step: float | None = None,
 ) -> LoggedTest:
     """Take a load test's readings from a logger's record.
 
     It finds the plateaus on which the load was held, and reads each gauge there, less its zero and with its
-    noise. All times are in seconds after the first sample.
+    noise. Given `position`, `marks` or `clicker`, it reads a crawl instead: the influence lines of a truck that
+    crosses slowly. All times are in seconds after the first sample. A position is the distance of the front axle
+    from the start of the deck, in the model's unit.
 
     Parameters
     ----------
-    record : Record
-        The logger's channels.
+    record : Record or sequence of Record
+        The logger's channels. Several records of a crawl, such as one for each lane, make up one test.
     cases : sequence of str, optional
         The load case of each loaded plateau, in order. A repeated name is averaged, and "-" is left out.
+        In a crawl it is the crossing of each pass, of each record, or of all.
+    model : Structure, optional
+        It gives the default `cases`, the positions of a crossing, and the gauges that have channels of their names.
     gauges : sequence of str or mapping, optional
         The channels to read. A mapping gives each gauge its channel, or its channel and a factor to the
-        model's unit. By default every channel but the load is read.
+        model's unit. By default every channel is read but the load, the position and the weather.
+    channels : sequence of str, optional
+        More channels to read under their own names. With a model, those in which its gauges are sought.
     load : str, optional
         The channel that measures the load.
     nominal : float or mapping, optional
@@ -59,7 +73,19 @@ def find_readings(
     shortest : float, optional
         Loads that are held for fewer seconds are passed over.
     holds : sequence of (float, float), optional
-        The start and end of every plateau, in place of the search.
+        The start and end of every plateau, in place of the search. In a crawl, those of the unloaded periods.
+    position : str or (str, float), optional
+        The channel that measures the truck's position, or that channel and a factor to the model's unit.
+    marks : mapping or sequence of mapping, optional
+        By time, the position that the truck passed. Several records need one mapping each.
+    clicker : str, optional
+        The channel that has a pulse whenever the truck passes a mark.
+    spacing : float, optional
+        The distance between the clicker's marks.
+    offset : float, optional
+        It is added to every position. For a clicker it is the position of the first mark.
+    step : float, optional
+        The distance between the positions to read, if there is no model.
 
     Returns
     -------
@@ -72,46 +98,52 @@ def find_readings(
     >>> found = find_readings(Record(sag, rate=1, names=["sag"]), ["truck"])
     >>> round(found.readings["truck"]["sag"], 1)
     2.0
+    >>> x = np.clip(np.arange(-10, 40, 0.1), -1, 22)
+    >>> sag = np.sin(np.pi * np.clip(x / 20, 0, 1)) + np.random.default_rng(0).normal(0, 0.01, 500)
+    >>> found = find_readings(Record(np.c_[sag, x], rate=10, names=["sag", "x"]), position="x", step=5)
+    >>> round(found.readings["crawl@5"]["sag"], 1)
+    0.7
     """
-    record, gauges, nominal = opened(record).rows(0), as_mapping(gauges), as_mapping(nominal)
-    cases, unloaded = None if cases is None else as_names(cases), None if unloaded is None else list(unloaded)
+    records = [opened(one).rows(0) for one in (record if isinstance(record, Sequence) else [record])]
+    gauges, nominal, cases = as_mapping(gauges), as_mapping(nominal), None if cases is None else as_names(cases)
+    unloaded = None if unloaded is None else list(unloaded)
     holds = None if holds is None else [(start, end) for start, end in np.reshape(np.asarray(holds), (-1, 2)).tolist()]
-    with concerning(record.source):
-        _check_options(load, nominal, zero, shortest)
-        sources = _sources(record, gauges, load)
-        columns = positions([channel for channel, _ in sources.values()], record.names)
-        guides = positions([load], record.names) if load else columns
-        course = Course.of(record.samples[:, guides], block=max(1, round(record.rate * min(shortest, SHORTEST) / 5)))
-        if not course.known.any():
-            empty = listing(record.names[column] for column in guides)
-            raise RecordError(f"there is no sample in {empty}. Choose other channels, or check the export.")
-        times = record.times
-        rows = course.holds() if holds is None else _rows_within(holds, times)
-        spans = _spans(rows, times)
-        if unloaded:
-            zeros = at_times(spans, unloaded)
-        elif load:
-            zeros = by_load(spans, Levels.of(record.samples[:, guides[0]], times, rows).means)
-        else:
-            zeros = by_gauges(spans, np.array([course.level(hold) for hold in rows]))
-        brief = ~zeros & (np.ptp(spans, axis=1) < shortest) & (shortest > SHORTEST)
-        named = _named(cases, np.flatnonzero(~zeros & ~brief).tolist(), spans)
-        _check_sides(zero, zeros, named, spans)
+    _check_options(load, nominal, zero, shortest)
+    if all(option is None for option in (position, marks, clicker, spacing, step)) and not offset:
+        if len(records) != 1:
+            raise SettingError("only crawls can make up one test from several records. Read each record by itself.")
+        if model:
+            cases = cases or list(model.load_cases)
+            check_known([case for case in cases if case != SKIP], model.load_cases, "load case")
+        with concerning(records[0].source):
+            sources, notes = gauge_channels(records[0], gauges, channels, model, [load] if load else [])
+            found = read_plateaus(records[0], cases, sources, load, nominal, unloaded, zero, shortest, holds)
+        return replace(found, notes=(*found.notes, *notes))
 
-        def zeroed(column: int) -> Floats:
-            levels = Levels.of(record.samples[:, column], times, rows, zeros)
-            return np.array([levels.zeroed(hold, zeros, zero) for hold in named]).T
+    if load or unloaded or (holds and len(records) > 1):
+        raise SettingError("a crawl takes no `load=` or `unloaded=`, and `holds=` only with one record. Leave it out.")
+    ways = [Positioning(position, own, clicker, spacing, offset) for own in _marks_by_record(marks, len(records))]
+    deck, drives, notes = deck_of(model, cases, step), list[Drive](), []
+    for one, way in zip(_told_apart(records), ways, strict=True):
+        with concerning(one.source):
+            if not drives:  # The first record's gauges are those of all.
+                sources, notes = gauge_channels(one, gauges, channels, model, way.channels)
+            drives += way.drives(one, sources, deck, holds)
+    found = read_crossings(drives, cases, model, step, zero)
+    return replace(found, notes=(*found.notes, *notes))
 
-        factors = np.array([factor for _, factor in sources.values()])
-        table = PlateauTable(
-            list(named.values()),
-            [spans[hold] for hold in named],
-            list(sources),
-            *np.stack([zeroed(column) for column in columns], axis=2) * factors,
-            *(zeroed(guides[0])[:2] if load else np.full((2, len(named)), np.nan)),
-        )
-        notes = _notes(spans, zeros, brief, assumed=not (load or unloaded))
-        return table.logged(nominal, list(compress(spans, zeros)), notes)
+
+def _marks_by_record(marks: Marks | Sequence[Marks] | None, count: int) -> Sequence[Marks | None]:
+    each: list[Any] = [None] * count if marks is None else [marks] if hasattr(marks, "items") else list(marks)
+    if not count or len(each) != count or not all(own is None or hasattr(own, "items") for own in each):
+        raise SettingError(f"there are {count} record(s). Give `marks=` once for each, as distances by their times.")
+    return each
+
+
+def _told_apart(records: list[Record]) -> list[Record]:
+    if len({record.source for record in records}) == len(records):
+        return records
+    return [replace(record, source=f"{record.source} {number + 1}") for number, record in enumerate(records)]
 
 
 def _check_options(load: str | None, nominal: object, zero: str, shortest: float) -> None:
@@ -121,77 +153,3 @@ def _check_options(load: str | None, nominal: object, zero: str, shortest: float
         raise SettingError(f"the zero is '{zero}'. Choose from: {listing(get_args(Zero))}.")
     if not shortest > 0:
         raise SettingError(f"the shortest hold is {shortest} s. Give a positive time.")
-
-
-def _sources(record: Record, gauges: Gauges | None, load: str | None) -> dict[str, tuple[str, float]]:
-    """Each gauge's channel and factor."""
-    if gauges is None:
-        gauges = [name for name in record.names if name_key(name) != name_key(load or "")]
-    given = gauges if isinstance(gauges, Mapping) else {name: name for name in as_names(gauges)}
-    sources = {name: (source, 1.0) if isinstance(source, str) else source for name, source in given.items()}
-    if not sources:
-        raise RecordError("it has no gauge to read. Choose at least one channel besides the load.")
-    if unusable := [name for name, (_, factor) in sources.items() if not 0 < abs(factor) < np.inf]:
-        raise SettingError(f"the factor of {listing(unusable)} is zero or not finite. Give one such as -0.001.")
-    return sources
-
-
-def _rows_within(holds: Sequence[Span], times: Floats) -> list[Integers]:
-    rows = [np.arange(np.searchsorted(times, start), np.searchsorted(times, end, "right")) for start, end in holds]
-    if any(len(hold) < 3 for hold in rows) or any(first[-1] > second[0] for first, second in pairwise(rows)):
-        raise SettingError(
-            f"the holds {spans_text(holds)} cannot be used. Give them in order, without overlap, "
-            f"and each with three samples or more between 0 and {times[-1]:g} s."
-        )
-    return rows
-
-
-def _spans(rows: Sequence[Integers], times: Floats) -> list[Span]:
-    spans = [(float(times[hold[0]]), float(times[hold[-1]])) for hold in rows]
-    if len(spans) < 2:
-        found = f"the only hold is at {spans_text(spans)}" if spans else "no step from one hold to another shows"
-        raise RecordError(
-            f"{found}, and a reading needs a hold with load and one without. "
-            "Check the channels, lower `shortest=`, or give the times with `holds=`."
-        )
-    return spans
-
-
-def _named(cases: Sequence[str] | None, loaded: list[int], spans: Sequence[Span]) -> dict[int, str | None]:
-    """The case of each loaded hold."""
-    if not loaded:
-        raise RecordError(
-            f"none of the holds at {spans_text(spans)} is both loaded and long enough. "
-            "Check `unloaded=` and `shortest=`."
-        )
-    if cases is None:
-        cases = [f"plateau{number + 1}" for number in range(len(loaded))]
-    if len(cases) != len(loaded):
-        raise RecordError(
-            f"it has {len(loaded)} loaded plateau(s), at {spans_text(spans[hold] for hold in loaded)}, for "
-            f"{len(cases)} case(s): {listing(cases)}. Name each plateau in order with `cases=`, and {SKIP} for one to "
-            "leave out. If the times are wrong, set `shortest=` or `holds=`."
-        )
-    if set(cases) == {SKIP}:
-        raise SettingError("every plateau is left out. Name at least one in `cases=`.")
-    spellings = {name_key(case): case for case in reversed(cases)}
-    return {hold: None if case == SKIP else spellings[name_key(case)] for hold, case in zip(loaded, cases, strict=True)}
-
-
-def _check_sides(zero: Zero, zeros: Mask, named: Mapping[int, str | None], spans: Sequence[Span]) -> None:
-    sides = {hold: zeros[:hold] if zero == "before" else zeros[hold:] for hold, case in named.items() if case}
-    if zero != "line" and (lacking := [spans[hold] for hold, side in sides.items() if not side.any()]):
-        raise RecordError(f"no unloaded hold comes {zero} {spans_text(lacking)}. Choose another `zero=`.")
-
-
-def _notes(spans: Sequence[Span], zeros: Mask, brief: Mask, assumed: bool) -> list[str]:
-    def at(chosen: Mask) -> str:
-        return spans_text(compress(spans, chosen))
-
-    notes = {
-        f"With no load channel, {at(zeros)} is taken as unloaded. If it is not, give `unloaded=`.": assumed,
-        "No unloaded hold begins the record, so early readings are not corrected for drift.": not zeros[0],
-        "No unloaded hold ends the record, so late readings are not corrected for drift.": not zeros[-1],
-        f"Passed over as too short: {at(brief)}.": brief.any(),
-    }
-    return [note for note, applies in notes.items() if applies]

@@ -9,6 +9,7 @@ from spanwatch.errors import listing
 from spanwatch.tabular import Columns, Tabular
 
 Span = tuple[float, float]  # seconds after the first sample
+IF_CRAWL = "If a truck crawled across, give its `position=`, `marks=` or `clicker=`."
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,16 @@ class Plateau:
     load: float | None
     readings: dict[str, float]
     noise: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One drive of a truck over the deck. `crossing` is None if it is left out, and backwards is a negative `speed`."""
+
+    crossing: str | None
+    source: str
+    span: Span
+    speed: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +51,9 @@ class LoggedTest(Tabular):
         Reasons to check the readings before using them.
     notes : tuple of str
         What was assumed or passed over.
+    passes : tuple of Pass
+        In a crawl, which has no plateaus: each pass, with its `crossing`, the `source` that names its record, its
+        `span` in seconds, and its usual `speed` in the position's unit per second.
     """
 
     readings: dict[str, dict[str, float]]
@@ -47,15 +61,18 @@ class LoggedTest(Tabular):
     unloaded: tuple[Span, ...]
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    passes: tuple[Pass, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "readings": {case: _known(row) for case, row in self.readings.items()},
             "plateaus": [vars(p) | {"readings": _known(p.readings), "noise": _known(p.noise)} for p in self.plateaus],
+            "passes": [vars(one) for one in self.passes],
         }
 
     def _headline(self) -> str:
-        return f"{len(self.plateaus)} plateau(s) of {len(self.readings)} load case(s), {len(self.warnings)} warning(s)"
+        loads = f"{len(self.passes)} pass(es)" if self.passes else f"{len(self.plateaus)} plateau(s)"
+        return f"{loads} of {len(self.readings)} load case(s), {len(self.warnings)} warning(s)"
 
     def _columns(self) -> Columns:
         names = dict.fromkeys(name for row in self.readings.values() for name in row)

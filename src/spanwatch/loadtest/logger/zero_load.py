@@ -6,13 +6,13 @@ from itertools import compress
 import numpy as np
 
 from spanwatch.errors import RecordError, SettingError, listing
-from spanwatch.loadtest.logger.results import Span, spans_text
+from spanwatch.loadtest.logger.results import IF_CRAWL, Span, spans_text
 from spanwatch.record import Floats, Mask
 
 # As shares of the record's largest move:
 _NO_LOAD = 0.03
 _RETURNED = 0.06  # drift and set may leave the gauges this far from the last zero
-_LOADED = 0.2  # between the two, a hold may be a light load or a large set
+LOADED = 0.2  # between the two, a hold may be a light load or a large set
 
 
 def at_times(spans: Sequence[Span], times: Sequence[float]) -> Mask:
@@ -43,7 +43,7 @@ def by_gauges(spans: Sequence[Span], levels: Floats) -> Mask:
     sides = np.r_[np.inf, distances, np.inf]
     nearest = (distances <= sides[:-2]) & (distances <= sides[2:])
     unloaded = nearest & (distances < _RETURNED)
-    if unsure := list(compress(spans, nearest & ~unloaded & (distances < _LOADED))):
+    if unsure := list(compress(spans, nearest & ~unloaded & (distances < LOADED))):
         raise _doubt(f"{spans_text(unsure)} may be a light load, or a zero that moved", spans)
     if not tared and not unloaded[-1]:
         raise _doubt("the gauges never read zero, and do not end where they began", spans)
@@ -68,5 +68,5 @@ def _from_last_zero(levels: Floats, anchor: int) -> Floats:
 def _doubt(cause: str, spans: Sequence[Span]) -> RecordError:
     return RecordError(
         f"the zero is in doubt, since {cause}. The holds are at {spans_text(spans)}. "
-        "Give a time within each unloaded one, with `unloaded=`."
+        f"Give a time within each unloaded one, with `unloaded=`. {IF_CRAWL}"
     )
