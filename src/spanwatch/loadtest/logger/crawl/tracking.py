@@ -69,6 +69,11 @@ class Track:
                 f"which would shift all later positions. Give each click's time and distance with `marks=`."
             )
         passes = np.split(when, np.flatnonzero(late & waits) + 1)
+        if len(set(map(len, passes))) > 1:  # A stop that hardly loads the gauges looks like the end of a pass.
+            raise RecordError(
+                f"the clicks at {spans_text((one[0], one[-1]) for one in passes)} seem to be passes with different "
+                "numbers of marks. Give each click's time and distance with `marks=`."
+            )
         return cls._of_passes([np.c_[one, first + spacing * np.arange(len(one))] for one in passes], times, still)
 
     @classmethod
