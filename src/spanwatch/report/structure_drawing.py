@@ -24,8 +24,14 @@ def structure_drawing(
     *,
     labelled_above: float = 0.05,
     top: float | None = None,
+    unseen_as: str = "not seen",
+    case: str | None = None,
 ) -> Chart:
-    """In a crowded drawing, only members with a loss over `labelled_above` are named. The colours end at `top`."""
+    """In a crowded drawing, only members with a loss over `labelled_above` are named. The colours end at `top`.
+
+    What is `unobservable` is dotted and has no colour. The legend calls it `unseen_as`. Arrows show the loads of one
+    `case`, or else of all.
+    """
     sheet, unseen = _Sheet(structure), {e for name in unobservable for e in structure.elements_of(name)}
     loss_of = {element: loss for name, loss in losses.items() for element in structure.elements_of(name)}
     top = top or max([0.4, *loss_of.values()])
@@ -36,29 +42,33 @@ def structure_drawing(
         sheet.members([name for name in seen if shade[name] == step], "", colours[step], 3 + step / 2)
         for step in sorted(set(shade.values()))
     ]
-    blind = sheet.members([name for name in structure.members if name in unseen], "not seen", GREY, 2)
+    blind = sheet.members([name for name in structure.members if name in unseen], unseen_as, GREY, 1.5)
     traces.append(blind | {"line": blind["line"] | {"dash": "dot"}, "showlegend": True})
     springs = sheet.marks(map(sheet.place, structure.springs.values()), "spring", GREY, "hourglass", 24)
-    springs["marker"]["color"] = [colours[shade[name]] for name in structure.springs]
+    springs["marker"]["color"] = [GREY if name in unseen else colours[shade[name]] for name in structure.springs]
+    springs["marker"]["symbol"] = ["hourglass" + "-open" * (name in unseen) for name in structure.springs]
     names = [text(name) if loss_of.get(name, 0) > labelled_above else "" for name in structure.springs]
     traces += [
         springs | {"mode": "markers+text", "text": names, "textposition": "bottom center"},
         sheet.marks((sheet.nodes[node] for node in structure.supports), "support", INK, "triangle-up", 14),
         sheet.marks(map(sheet.place, structure.gauges.values()), "gauge", GREEN, "circle-open", 13)
         | {"text": list(map(text, structure.gauges)), "hoverinfo": "text"},
-        sheet.labels({name: loss_of.get(name, 0) for name in structure.members}, colours, top, labelled_above),
+        sheet.unseen_labels([name for name in structure.members if name in unseen], unseen_as),
     ]
-    loads = [load for case in structure.load_cases.values() for load in case]
+    if seen:
+        traces.append(sheet.labels({name: loss_of.get(name, 0) for name in seen}, colours, top, labelled_above))
+    loads = [load for name, each in structure.load_cases.items() if case in (None, name) for load in each]
     arrows = [arrow for load in loads[:: 1 + len(loads) // _MOST_ARROWS] if (arrow := sheet.arrow(load))]
     drawing = figure(traces, None, None, height=330, annotations=arrows, margin={"t": 30, "b": 30})
-    return Chart("The structure", "Coloured by loss. Arrows show the loads.", drawing, wide=True)
+    caption = "Coloured by loss. " * bool(losses) + f"Arrows show the loads{f' of the case {case}' * bool(case)}."
+    return Chart("The structure", caption, drawing, wide=True)
 
 
 class _Sheet:
     """The model's points as they lie on the page."""
 
     def __init__(self, structure: Structure) -> None:
-        self._structure = structure
+        self._structure, self._roomy = structure, len(structure.members) <= _MOST_LABELS
         self._view = np.array(
             [[1, 0], [0, 1], _OBLIQUE] if structure.up == "y" else [[1, 0], np.negative(_OBLIQUE), [0, 1]]
         )
@@ -96,7 +106,7 @@ class _Sheet:
                 "len": 0.6,
             },
         }
-        shown = [text(name) if len(losses) <= _MOST_LABELS or loss > least else "" for name, loss in losses.items()]
+        shown = [text(name) if self._roomy or loss > least else "" for name, loss in losses.items()]
         hover = [f"{text(name)}: {loss:.0%}" for name, loss in losses.items()]
         words = {
             "mode": "markers+text",
@@ -113,6 +123,19 @@ class _Sheet:
             }
         }
         return trace | words | few | {"marker": scale | bar, "showlegend": False, "textfont": {"size": 10}}
+
+    def unseen_labels(self, names: list[str], why: str) -> Trace:
+        """Their names, with no loss."""
+        return self.marks((self._along(name, 0.35) for name in names), "", GREY, "circle", 1) | {
+            "mode": "text",
+            "text": [text(name) * self._roomy for name in names],
+            "hovertext": [f"{text(name)}: {why}" for name in names],
+            "hoverinfo": "text",
+            "textposition": "top left",
+            "textfont": {"size": 10},
+            "showlegend": False,
+            "meta": {"narrow": {"text": [""] * len(names)}},
+        }
 
     def arrow(self, load: Load) -> dict[str, object] | None:
         direction = (np.array(load.point[:3]) + load.spread) @ self._view

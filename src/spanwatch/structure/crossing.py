@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from spanwatch.schema import NonNegative, Number, Positive, Schema
 from spanwatch.structure.deck import Lines, Roadway
 from spanwatch.structure.parts import Load
-from spanwatch.structure.track import Track
+from spanwatch.structure.track import Track, check_level
 from spanwatch.structure.trucks import Axles, Truck, Vehicle
 
 MOST_POSITIONS = 2000
@@ -21,7 +22,7 @@ class Crossing(Schema):
     spacing: tuple[Positive, ...] = ()
     path: Lines | None = None  # a line of members for each line of wheels
     lane: Number | None = None  # on the deck: where the truck's middle is, in the global coordinate across it
-    reversed: bool = False
+    reversed: bool = False  # whether it comes from the far end, from which its positions are then measured
     step: Positive | None = None
     positions: Annotated[tuple[NonNegative, ...], Field(min_length=1, max_length=MOST_POSITIONS)] | None = None
 
@@ -29,8 +30,8 @@ class Crossing(Schema):
     def _check(self) -> Self:
         if (self.truck is None) == (self.axles is None) or (self.truck and self.spacing):
             raise ValueError("give either the name of a `truck`, or its `axles` and `spacing`.")
-        if self.path and (self.lane is not None or self.reversed):
-            raise ValueError("`lane` and `reversed` are for the deck. To reverse a `path`, list it the other way.")
+        if self.path and self.lane is not None:
+            raise ValueError("give either a `path` of members, or a `lane` on the deck.")
         if (self.step is None) == (self.positions is None):
             raise ValueError("give either a `step`, or the `positions` of the front axle along the path.")
         return self
@@ -38,7 +39,11 @@ class Crossing(Schema):
     def on_path(self, name: str, truck: Truck, tracks: Sequence[Track], up: str) -> dict[float, Vehicle]:
         """By the front axle's distance along the first track."""
         leads = [tracks[0].lead_of(track) for track in tracks]
-        length = max(lead + track.ends[-1] for lead, track in zip(leads, tracks, strict=True))
+        if tracks[0].points.shape[1] == 3:
+            check_level(tracks, up)
+        start, way = (tracks[0].ends[-1], -1) if self.reversed else (0.0, 1)
+        ends = np.array([[lead, lead + track.ends[-1]] for lead, track in zip(leads, tracks, strict=True)])
+        length = float(np.max(way * (ends - start)))
 
         def vehicle(front: float) -> Vehicle:
             def loads(ahead: float, beside: float) -> tuple[Load, ...]:
@@ -46,7 +51,7 @@ class Crossing(Schema):
                     Load.model_validate({**place, f"f{up}": -weight / len(tracks)})
                     for weight, distance in zip(truck.axles, front + ahead - truck.behind, strict=True)
                     for lead, track in zip(leads, tracks, strict=True)
-                    if (place := track.place(distance - lead))
+                    if (place := track.place(start + way * distance - lead))
                 )
 
             return Vehicle(self.truck or name, truck.yardstick(length), loads, name)
@@ -57,7 +62,7 @@ class Crossing(Schema):
         def vehicle(front: float) -> Vehicle:
             return roadway.driving(self.truck or name, truck, self.lane or 0.0, front, self.reversed, name)
 
-        return self._stepped(vehicle, roadway.length + truck.behind[-1])
+        return self._stepped(vehicle, roadway.reach(self.reversed) + truck.behind[-1])
 
     def _stepped(self, vehicle: Callable[[float], Vehicle], length: float) -> dict[float, Vehicle]:
         vehicles = {}

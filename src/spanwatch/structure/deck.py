@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from spanwatch.record import Floats
 from spanwatch.schema import Schema
 from spanwatch.structure.parts import Load
-from spanwatch.structure.track import Track
+from spanwatch.structure.track import Track, check_level, nearest_legs
 from spanwatch.structure.trucks import Truck, Vehicle
 
 
@@ -36,10 +36,9 @@ class Roadway:
         self._spatial = tracks[0].points.shape[1] == 3
         self._plans = [np.pad(track.points, ((0, 0), (0, 1)))[:, self._level] for track in tracks]
         self.length = float(tracks[0].ends[-1])
-        for track, plan in zip(tracks, self._plans, strict=True):
-            tracks[0].lead_of(track)
-            if (np.linalg.norm(np.diff(plan, axis=0), axis=1) < np.diff(track.ends) / 2).any():
-                raise ValueError(f"the line from '{track.names[0]}' is too steep for a truck. Check up = \"{up}\".")
+        for track in tracks:
+            tracks[0].lead_of(track)  # It refuses lines that run opposite ways.
+        check_level(tracks, up)
         middles = np.array([(plan[(len(plan) - 1) // 2] + plan[len(plan) // 2]) / 2 for plan in self._plans])
         gaps = np.diff(self._projected(0, middles)[1])
         self._side = float(np.sign(gaps[0])) if len(gaps) else 1.0
@@ -47,6 +46,11 @@ class Roadway:
             raise ValueError(
                 f'its lines do not lie side by side. List them in order across the deck, and check up = "{up}".'
             )
+
+    def reach(self, backwards: bool) -> float:
+        """How far an axle drives until it has left every line. On a skew deck that is beyond the first one's end."""
+        ends = self._projected(0, np.array([plan[0 if backwards else -1] for plan in self._plans]))[0]
+        return float((self.length - ends if backwards else ends).max())
 
     def parked(self, name: str, truck: Truck, at: Sequence[float], backwards: bool) -> Vehicle:
         """`at` is the middle of the front axle."""
@@ -90,12 +94,14 @@ class Roadway:
             if len(offset) == 1:
                 torque = np.cross(np.insert(offset[0] * _beside(heading), up, 0), -weight * np.eye(3)[up])
                 shares, moments = {0: 1.0}, dict(zip(("mx", "my", "mz"), torque.tolist(), strict=True))
+                on_deck = abs(offset[0]) <= self.length / 2
             else:
                 near = min(max(int(np.sum(offset > 0)) - 1, 0), len(offset) - 2)
                 far = offset[near] / (offset[near] - offset[near + 1])
-                if checked and not -1 <= far <= 2:
-                    raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
                 shares, moments = {near: 1 - far, near + 1: far}, {}
+                on_deck = -1 <= far <= 2  # An overhang is no wider than the bay beside it.
+            if checked and not on_deck:
+                raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
             for line, share in shares.items():
                 if abs(share) > 1e-12 and (place := self._tracks[line].place(distance[line])):
                     yield Load.model_validate({**place, **moments, f"f{self._up}": float(-weight * share)})
@@ -103,12 +109,11 @@ class Roadway:
     def _projected(self, line: int, points: Floats) -> tuple[Floats, Floats, Floats]:
         """For each point: its distance along the line and beside it, and the line's heading there."""
         plan, ends = self._plans[line], self._tracks[line].ends
-        steps, reaches = np.diff(plan, axis=0), points[:, None] - plan[:-1]
-        fractions = (reaches * steps).sum(axis=2) / (steps**2).sum(axis=1)
-        leg = ((reaches - fractions.clip(0, 1)[..., None] * steps) ** 2).sum(axis=2).argmin(axis=1)
-        each, headings = np.arange(len(points)), steps[leg] / np.linalg.norm(steps[leg], axis=1, keepdims=True)
-        along = ends[leg] + fractions[each, leg] * (ends[leg + 1] - ends[leg])
-        return along, (reaches[each, leg] * _beside(headings)).sum(axis=1), headings
+        legs, fractions = nearest_legs(plan, points)
+        steps = plan[legs + 1] - plan[legs]
+        headings = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+        along = ends[legs] + fractions * (ends[legs + 1] - ends[legs])
+        return along, ((points - plan[legs]) * _beside(headings)).sum(axis=1), headings
 
 
 def _beside(heading: Floats) -> Floats:

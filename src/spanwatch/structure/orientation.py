@@ -19,13 +19,15 @@ def check_up(assembly: Assembly) -> None:
     forces = {axis: assembly.loading.forces[directions == f"u{axis}"] for axis in "xyz"}
     pressed = -forces[other].sum() > _NEARLY_ALL * sum(np.abs(along).sum() for along in forces.values())
     extent = dict(zip("xyz", np.ptp(np.array(list(structure.nodes.values())), axis=0), strict=True))
-    doubted = "up" not in structure.model_fields_set or extent[other] < _FLAT * extent[structure.up]
+    stated = "up" in structure.model_fields_set
+    doubted = not stated or extent[other] < _FLAT * extent[structure.up]
     upright = {name for name, member in structure.members.items() if not member.roll}
     matters = any(dofs.beams[name].flexural[0] > dofs.beams[name].flexural[1] for name in upright) or any(
         gauge.member in upright and gauge.y and not gauge.z for gauge in structure.gauges.values()
     )
     if pressed and doubted and matters:
         raise ModelError(
-            f'the loads act down {other}, but `up` is "{structure.up}", which lays each beam on its side. Put '
-            f'up = "{other}" at the top of the model, or state the right one.'
+            f'the loads act down {other}, but `up` is "{structure.up}"{" by default" * (not stated)}, which lays each '
+            f'beam on its side. Put up = "{other}" at the top of the model'
+            + ("." if stated else ', or up = "y" if these loads are lateral.')
         )

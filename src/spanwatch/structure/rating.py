@@ -1,22 +1,25 @@
 """What a load rating needs to be told: the truck, the factors, and each checked section's capacity and dead load."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from spanwatch.schema import Fraction, Number, Positive, Schema
+from spanwatch.schema import Fraction, NonNegative, Number, Positive, Schema
 from spanwatch.structure.crossing import Crossing
 from spanwatch.structure.deck import Lines
 
-EFFECTS = {"axial": 0, "shear": 1, "moment": 5}  # among a section's six forces
+_MOST_RELIEF = 0.2  # of the capacity. A dead load that relieves it by more is taken for a slip of the sign.
 
 
 class Check(Schema):
+    """One effect at one section."""
+
     member: str
     fraction: Fraction = 0.5
     effect: Literal["axial", "shear", "moment"] = "moment"
-    capacity: Number  # Tension and sagging are positive.
-    dead: Number
+    capacity: Number  # factored. Tension and sagging are positive.
+    dead: Number  # unfactored
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -24,7 +27,11 @@ class Check(Schema):
             raise ValueError(
                 "its capacity is zero. Give it the sign of the effect: negative for hogging or compression."
             )
-        if self.effect != "shear" and self.dead * self.capacity < 0 and abs(self.dead) > 0.2 * abs(self.capacity):
+        if (
+            self.effect != "shear"
+            and self.dead * self.capacity < 0
+            and abs(self.dead) > _MOST_RELIEF * abs(self.capacity)
+        ):
             raise ValueError(
                 "`dead` and `capacity` have opposite signs. Make both negative for hogging or compression."
             )
@@ -34,20 +41,23 @@ class Check(Schema):
 class Rating(Schema):
     truck: str
     lanes: tuple[Number, ...] = ()  # on the deck. Each holds a truck, wherever that makes the effect worse.
+    lane_width: NonNegative = 0.0  # Lanes that are closer than this are alternatives.
     path: Lines | None = None
     dead_factor: Positive = 1.25
     live_factor: Positive = 1.75
     impact: Fraction = 0.33
     checks: Annotated[dict[str, Check], Field(min_length=1)]
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.path and self.lanes:
+            raise ValueError("give either a `path` of members, or `lanes` on the deck.")
+        return self
+
     def crossings(self, step: float) -> list[list[Crossing]]:
-        """For each lane, the truck driven both ways."""
-        both = {"truck": self.truck, "step": step}
-        if self.path:
-            paths = self.path, tuple(line[::-1] for line in self.path)
-            return [[Crossing.from_dict(both | {"path": path}) for path in paths]]
-        ways = (False, True)
+        """For each lane in order across the deck, the truck driven both ways."""
+        lanes: Sequence[float | None] = sorted(self.lanes) if self.lanes else [None]
+        shared = {"truck": self.truck, "path": self.path, "step": step}
         return [
-            [Crossing.from_dict(both | {"lane": lane, "reversed": way}) for way in ways]
-            for lane in self.lanes or [None]
+            [Crossing.from_dict(shared | {"lane": lane, "reversed": way}) for way in (False, True)] for lane in lanes
         ]

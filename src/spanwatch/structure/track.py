@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from spanwatch.record import Floats, Integers
 from spanwatch.structure.parts import Member
 
 Points = Mapping[str, Sequence[float]]
+_STEEPEST = np.sin(np.radians(60))
 
 
 class Track:
@@ -33,11 +35,21 @@ class Track:
         self.points = np.array([nodes[node] for node in passed])
         self.ends = np.append(0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
 
+    @property
+    def middle(self) -> Floats:
+        return np.array([np.interp(self.ends[-1] / 2, self.ends, axis) for axis in self.points.T])
+
     def lead_of(self, other: "Track") -> float:
         """How far along this one the other begins, so that axles stay square on a skew deck."""
         if other is not self and (self.points[-1] - self.points[0]) @ (other.points[-1] - other.points[0]) <= 0:
             raise ValueError(f"the lines from '{self.names[0]}' and '{other.names[0]}' run opposite ways. Reverse one.")
         return float((other.points[0] - self.points[0]) @ (self.points[1] - self.points[0]) / self.ends[1])
+
+    def abreast(self, points: Floats) -> Floats:
+        """The distance along it at which each point lies, which may be beyond either end."""
+        legs, fractions = nearest_legs(self.points, points)
+        distances: Floats = self.ends[legs] + fractions * np.diff(self.ends)[legs]
+        return distances
 
     def distance(self, member: str, fraction: float) -> float:
         index = self.names.index(member)
@@ -51,3 +63,25 @@ class Track:
         index = int(np.searchsorted(self.ends[1:-1], distance))
         along = round(float(np.interp(distance, self.ends[index : index + 2], [0, 1])), 12)
         return {"member": self.names[index], "fraction": 1 - along if self._backwards[index] else along}
+
+
+def nearest_legs(corners: Floats, points: Floats) -> tuple[Integers, Floats]:
+    """For each point, the nearest leg of a polyline, and the fraction of that leg at which the point is abreast."""
+    steps, reaches = np.diff(corners, axis=0), points[:, None] - corners[:-1]
+    fractions = (reaches * steps).sum(axis=2) / (steps**2).sum(axis=1)
+    legs = ((reaches - fractions.clip(0, 1)[..., None] * steps) ** 2).sum(axis=2).argmin(axis=1)
+    return legs, fractions[np.arange(len(points)), legs]
+
+
+def check_level(tracks: Sequence[Track], up: str) -> None:
+    """Refuse lines that no truck could stand on, which is how a wrong `up` shows."""
+    vertical, first = "xyz".index(up), tracks[0]
+    along = (first.points[1] - first.points[0]) / first.ends[1]
+    for track in tracks:
+        if (np.abs(np.diff(track.points[:, vertical])) > _STEEPEST * np.diff(track.ends)).any():
+            raise ValueError(f"the line from '{track.names[0]}' is too steep for a truck. Check up = \"{up}\".")
+        across = track.middle - first.middle
+        across -= along * (across @ along)  # A skew shifts a line along itself.
+        if abs(across[vertical]) > _STEEPEST * np.linalg.norm(across) + 1e-9 * first.ends[-1]:
+            pair = f"the lines from '{first.names[0]}' and '{track.names[0]}'"
+            raise ValueError(f'{pair} lie one above the other. Check up = "{up}".')

@@ -86,7 +86,7 @@ def _write_calibrated(found: "Estimate | None", path: Path) -> None:
 
 
 def _describe(found: "Estimate") -> None:
-    from spanwatch.loadtest.deliverables.rating import rating_rows
+    from spanwatch.loadtest.deliverables.wording import RATING_HEADINGS, rating_notes, rating_rows
 
     say(f"{found.test}: {found.verdict.upper()}")
     say(f"  {found.reason}")
@@ -109,6 +109,6 @@ def _describe(found: "Estimate") -> None:
     say_notes(blind_spots(found.unobservable, found.indistinguishable))
     say_notes(f"As built, {finding}." for finding in found.findings if finding not in found.reason)
     if rating := found.deliverables.rating:
-        say(f"  Rating for {rating['truck']}: {rating['formula']}")
-        say_table(["Check", "As drawn", "Calibrated", "90% interval"], rating_rows(rating))
-        say_notes([rating["caution"]])
+        say(f"  Rating factors for the truck {rating['truck']}: {rating['formula']}")
+        say_table(RATING_HEADINGS, rating_rows(rating))
+        say_notes(rating_notes(rating))

@@ -1,52 +1,91 @@
-"""A state of the structure, written as a model of its own."""
+"""The calibrated model: the posterior's expected state, written as a model of its own."""
+
+from typing import Any
 
 import numpy as np
 
+from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.record import Floats
 from spanwatch.structure.as_built import AsBuilt
 from spanwatch.structure.model import Structure
-from spanwatch.structure.parts import Material, Spring
+from spanwatch.structure.parts import Gauge, Material, Spring
+from spanwatch.updating.posterior import Posterior
 
 _NEGLIGIBLE = 1e-3  # of the largest displacement, or of full fixity
 
 
+def expected_state(response: ModelResponse, posterior: Posterior) -> Floats:
+    """With each suspect's mean loss, so that damage which could be in either of two is shared between them.
+
+    A model file cannot hold a crack, so each is spread over its suspect.
+    """
+    model, causes = response.model, posterior.hypothesis.linear.problem.causes
+    state = posterior.undamaged_states.mean(axis=0)[: model.size]
+    local = causes.even_losses(posterior.causes * ~causes.widespread).mean(axis=0)
+    widespread = np.mean(posterior.causes @ causes.widespread)
+    state[model.stiffness] += np.log1p(-local @ response.incidence) + np.log1p(-widespread)
+    return model.possible(state)
+
+
 def structure_at(model: AsBuilt, state: Floats) -> Structure:
-    """Each member gets a material of its own stiffness, and bearings become springs. The state has no crack."""
-    structure, factors = model.assembly.structure, np.exp(state[model.stiffness]).round(3).clip(1e-4).tolist()
-    materials, members = {}, {}
-    for (name, member), factor in zip(structure.members.items(), factors, strict=False):
-        drawn, label = structure.materials[member.material], f"{member.material} x {factor:g}"
-        materials[label] = Material(
-            E=_short(factor * drawn.E), G=drawn.G and _short(factor * drawn.G), density=drawn.density
-        )
-        members[name] = member.model_copy(update={"material": label})
+    """The model that behaves as this state, which has no crack."""
+    drawn = model.assembly.structure
+    factors = dict(zip(drawn.elements, np.exp(state[model.stiffness]).tolist(), strict=True))
     torsion = float(np.exp(state[model.torsion.start]))
     sections = {
-        name: each.model_copy(update={"J": each.J and _short(torsion * each.J)})
-        for name, each in structure.sections.items()
+        name: section.model_copy(update={"J": section.J and _short(torsion * section.J)})
+        for name, section in drawn.sections.items()
     }
-    gauges = dict(structure.gauges)
-    for column, shift in zip(model.assembly.strain_gauges, state[model.neutral_axis], strict=True):
-        name = list(gauges)[column]
-        gauges[name] = gauges[name].model_copy(update={"y": _short(gauges[name].y - shift)})
+    tables = {
+        **_members(drawn, factors),
+        **_supports(model, state, factors),
+        "sections": sections,
+        "gauges": _gauges(drawn, state[model.neutral_axis]),
+        "suspects": drawn.suspect_names,  # or else the new springs would be among them
+    }
+    return drawn.model_copy(update=tables)
+
+
+def _members(drawn: Structure, factors: dict[str, float]) -> dict[str, Any]:
+    """Each gets a material of its own stiffness, named for the factor on the drawn one."""
+    materials, members = {}, {}
+    for name, member in drawn.members.items():
+        material, factor = drawn.materials[member.material], _short(factors[name])
+        label = f"{member.material} x {factor:g}"
+        shear = material.G and _short(factor * material.G)
+        materials[label] = Material(E=_short(factor * material.E), G=shear, density=material.density)
+        members[name] = member.model_copy(update={"material": label})
+    return {"materials": materials, "members": members}
+
+
+def _supports(model: AsBuilt, state: Floats, factors: dict[str, float]) -> dict[str, Any]:
+    """A bearing that yields or restrains becomes a spring."""
+    drawn, bearings = model.assembly.structure, model.bearings
+    supports = dict(drawn.supports)
     springs = {
-        name: spring.model_copy(update={"stiffness": _short(factor * spring.stiffness)})
-        for (name, spring), factor in zip(structure.springs.items(), factors[len(members) :], strict=True)
+        name: spring.model_copy(update={"stiffness": _short(factors[name] * spring.stiffness)})
+        for name, spring in drawn.springs.items()
     }
-    supports, bearings = dict(structure.supports), model.bearings
-    sizes, stiffnesses = (
-        state[model.yielding.start : model.restraint.stop],
-        bearings.springs(state[model.yielding], state[model.restraint]),
-    )
-    for (node, direction), size, stiffness in zip([*bearings.held, *bearings.free], sizes, stiffnesses, strict=True):
+    yielding, restraint = state[model.yielding], state[model.restraint]
+    for (node, direction), size, stiffness in zip(
+        [*bearings.held, *bearings.free], [*yielding, *restraint], bearings.springs(yielding, restraint), strict=True
+    ):
         if size > _NEGLIGIBLE:
             name = f"{node} {direction}"
-            while name in springs | members | structure.groups:
+            while name in springs or name in drawn.members or name in drawn.groups:
                 name += "_"
             springs[name] = Spring(node=node, direction=direction, stiffness=_short(stiffness))
             supports[node] = tuple(held for held in supports[node] if held != direction)
-    tables = {"materials": materials, "sections": sections, "members": members, "gauges": gauges, "springs": springs}
-    return structure.model_copy(update=tables | {"supports": supports, "suspects": structure.suspect_names})
+    return {"supports": {node: held for node, held in supports.items() if held}, "springs": springs}
+
+
+def _gauges(drawn: Structure, neutral_axes: Floats) -> dict[str, Gauge]:
+    """A strain gauge's `y` is measured from the neutral axis as built."""
+    strain_gauges = {name: gauge for name, gauge in drawn.gauges.items() if gauge.member is not None}
+    return drawn.gauges | {
+        name: gauge.model_copy(update={"y": _short(gauge.y - shift)})
+        for (name, gauge), shift in zip(strain_gauges.items(), neutral_axes, strict=True)
+    }
 
 
 def _short(value: float) -> float:

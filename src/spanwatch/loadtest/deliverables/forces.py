@@ -1,85 +1,44 @@
-"""The forces in the members under the test's loads, as drawn and as calibrated, and how the girders share them."""
+"""The forces in the members under the test's loads."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.deliverables.effects import EFFECTS, Effects
 from spanwatch.loadtest.results import Table
-from spanwatch.record import Floats
+from spanwatch.record import Integers
 from spanwatch.structure.as_built import Solution
-from spanwatch.structure.lines import member_lines
-from spanwatch.structure.rating import EFFECTS
+from spanwatch.structure.assembly import Assembly
 
-_STATIONS = 40  # along a deck
-_ABREAST = 0.03  # of a line's length: gauges this close along it are on one section of the deck
-_LOADED = 0.2  # of the largest moment. Below it, shares are mostly noise.
+_END = 1 - 1e-9  # A wheel right over a joint goes into the joint, and is no shear in the member.
+_MOST_STATIONS = 40  # on one member
 
 
-def member_forces(response: ModelResponse, solutions: dict[str, Solution], measured: Floats) -> Table:
-    """By member and effect, the largest in any case that was tested: at its ends, its middle or a point load."""
-    assembly, tested = response.assembly, np.isfinite(measured).any(axis=1)
-    loaded = {name: {load.fraction or 0 for _, load in loads} for name, loads in assembly.loading.on_members.items()}
-    places = [(name, at) for name in response.structure.members for at in sorted({0, 0.5, 1, *loaded.get(name, ())})]
-    sections = assembly.sections(places)
-    starts = np.flatnonzero(np.diff(sections.owners, prepend=-1))
-    table: Table = {name: {} for name in response.structure.members}
-    for label, solution in solutions.items():
-        forces = solution.section_forces(sections)[..., tested]
+def member_forces(assembly: Assembly, solutions: Mapping[str, Solution], tested: Integers) -> Table:
+    """By member, effect and model: the value of the largest size along the member, in any case that was `tested`."""
+    members = assembly.structure.members
+    effects = Effects(assembly, [(name, at) for name in members for at in _stations(assembly, name)])
+    starts = np.flatnonzero(np.diff(effects.sections.owners, prepend=-1))
+    largest = {}
+    for model, solution in solutions.items():
+        forces = effects.of(solution)[..., tested]
         high, low = np.maximum.reduceat(forces.max(axis=2), starts), np.minimum.reduceat(forces.min(axis=2), starts)
-        for (name, member), row in zip(
-            response.structure.members.items(), np.where(high > -low, high, low), strict=True
-        ):
-            for effect in EFFECTS if member.type == "beam" else ["axial"]:
-                table[name].setdefault(effect, {})[label] = float(row[EFFECTS[effect]])
-    return table
-
-
-def distribution_factors(response: ModelResponse, solutions: dict[str, Solution], measured: Floats) -> Table:
-    """By case and girder, its share of the moment across the deck, times the number of trucks.
-
-    The section is that of the largest moment, among those with a strain gauge on every girder if there are any.
-    """
-    structure = response.structure
-    if structure.deck is None or len(structure.deck.lines) < 2:
-        return {}
-    tracks, gauged = structure.tracks(structure.deck.lines), _gauged_sections(response)
-    stations = (np.arange(_STATIONS) + 0.5) / _STATIONS
-    places = [[track.place(at * track.ends[-1]) or {} for track in tracks] for at in stations]
-    sections = response.assembly.sections(
-        [response.assembly.gauged.places[gauge] for row in gauged for gauge in row]
-        or [(place["member"], place["fraction"]) for row in places for place in row]
-    )
-    moments = {label: solution.section_forces(sections)[:, EFFECTS["moment"]] for label, solution in solutions.items()}
-    if gauged:
-        chosen = np.ravel(gauged)
-        per_moment = response.assembly.fibres[chosen, EFFECTS["moment"], None]
-        moments["measured"] = measured.T[response.assembly.strain_gauges[chosen]] / per_moment
-    moments = {label: each.reshape(-1, len(tracks), len(measured)) for label, each in moments.items()}
-    totals, table, girders = np.abs(moments["drawn"].sum(axis=1)), {}, list(member_lines(structure))
-    for case, (name, vehicles) in enumerate(structure.vehicles.items()):
-        if np.isfinite(measured[case]).any() and totals[:, case].max() > _LOADED * totals.max():
-            across = {label: each[totals[:, case].argmax(), :, case] for label, each in moments.items()}
-            shares = {
-                label: each * max(1, len(vehicles)) / total
-                for label, each in across.items()
-                if abs(total := each.sum()) > 0
-            }
-            table[name] = {
-                girder: {label: float(each[i]) for label, each in shares.items()} for i, girder in enumerate(girders)
-            }
-    return table
-
-
-def _gauged_sections(response: ModelResponse) -> list[list[int]]:
-    """For each, the strain gauge on each girder that is farthest from its centroid."""
-    structure, assembly = response.structure, response.assembly
-    outermost = np.argsort(-np.abs(assembly.fibres[:, EFFECTS["moment"]]), kind="stable")
-    bending = [(gauge, *assembly.gauged.places[gauge]) for gauge in outermost.tolist() if assembly.fibres[gauge, 5]]
-    lines = [
-        {gauge: track.distance(member, at) / track.ends[-1] for gauge, member, at in bending if member in track.names}
-        for track in structure.tracks(structure.deck.lines if structure.deck else ())
-    ]
-    rows = {
-        tuple(next((gauge for gauge, at in line.items() if abs(at - station) < _ABREAST), -1) for line in lines)
-        for station in lines[0].values()
+        largest[model] = np.where(high >= -low, high, low).tolist()
+    return {
+        name: {
+            effect: {model: values[row][column] for model, values in largest.items()}
+            for column, effect in enumerate(EFFECTS if member.type == "beam" else EFFECTS[:1])
+        }
+        for row, (name, member) in enumerate(members.items())
     }
-    return [list(row) for row in sorted(rows) if -1 not in row]
+
+
+def _stations(assembly: Assembly, member: str) -> list[float]:
+    """Where a force may peak: at the ends, under point loads, or anywhere under a distributed load."""
+    fractions = {load.fraction for _, load in assembly.loading.on_members.get(member, ())}
+    points = {at for at in fractions if at is not None}
+    if len(points) > _MOST_STATIONS:
+        points = set(sorted(points)[:: len(points) // _MOST_STATIONS + 1])
+    if None in fractions:
+        points |= {step / _MOST_STATIONS for step in range(_MOST_STATIONS)}
+    return sorted({0.0, _END, *(min(at, _END) for at in points)})

@@ -4,77 +4,113 @@ from typing import Any
 
 import numpy as np
 
+from spanwatch.loadtest.deliverables.live_load import LiveLoad
 from spanwatch.loadtest.forward.model_response import ModelResponse
-from spanwatch.record import Floats
-from spanwatch.structure.loading import Loading
-from spanwatch.structure.rating import EFFECTS, Rating
-from spanwatch.structure.trucks import Vehicle
-from spanwatch.updating.posterior import TAIL
+from spanwatch.loadtest.results import Verdict
+from spanwatch.record import Floats, Integers
+from spanwatch.structure.rating import Check, Rating
+from spanwatch.updating.posterior import TAIL, Posterior
 
-FORMULA = "RF = (C − γD × D) / (γL × L × (1 + IM))"
+FORMULA = "RF = (C - dead_factor * D) / (live_factor * L * (1 + impact))"  # Any terminal can print it.
 CAUTION = (
-    "The capacities are as given: none is reduced for damage. The calibrated factor counts on the structure acting "
-    "at its limit as it did in the test, which end restraint and composite action may not."
+    "The capacities are as given, and L has no lane load or multiple presence factor. The calibrated factor counts on "
+    "the structure acting at its limit as it did in the test, which bearing restraint and composite action may not."
 )
 _DRAWS = 100
-_FINER = np.linspace(-1, 1, 41)  # steps, around the worst position
+_RELIEVING = 0.9  # the factor on a dead load that opposes the truck
+_MAYBE_DAMAGED = 0.1  # a member's probability, in a structure that is damaged
+_NOTHING = 1e-9  # of the capacity
+_MOSTLY_CONTRARY = 1.5  # times the effect that is checked
+_LEAST_GAIN = 0.01
+_LIGHT_TEST = 0.4  # of the rating load's effect, with impact
 
 
-def rating_factors(response: ModelResponse, rating: Rating, undamaged: Floats, damaged: Floats) -> dict[str, Any]:
-    """From draws of the state without damage and with it. The worse counts, since damage sheds load from itself."""
-    checks, model = list(rating.checks.values()), response.model
-    sections = response.assembly.sections([(check.member, check.fraction) for check in checks])
-    forces, signs = [EFFECTS[check.effect] for check in checks], np.sign([check.capacity for check in checks])
-    shears = np.array([[check.effect == "shear"] for check in checks])
+def rating_factors(
+    response: ModelResponse,
+    rating: Rating,
+    posterior: Posterior,
+    verdict: Verdict,
+    calibrated: Floats,
+    tested: Integers,
+) -> dict[str, Any]:
+    """`calibrated` is the expected state, and `tested` lists the load cases that were read."""
+    model, drawn = response.model, np.zeros(response.model.size)
+    live = LiveLoad(model, rating, [drawn, calibrated])
+    chosen = np.linspace(0, len(posterior.states) - 1, _DRAWS).astype(int)
+    draws = np.stack([posterior.undamaged_states, posterior.damaged_states], axis=1)[chosen, :, : model.size]
+    freed = np.array([posterior.undamaged_states.mean(axis=0)[: model.size], calibrated])
+    freed[:, model.restraint] = 0
 
-    def effects(state: Floats, loading: Loading) -> Floats:
-        """checks × cases, positive where they use up capacity. Shear does so either way."""
-        found = model.solve(model.possible(state), loading).section_forces(sections)[np.arange(len(checks)), forces]
-        return np.where(shears, np.abs(found), signs[:, None] * found)
+    def worse(states: Floats) -> Floats:
+        """Of those without damage and with it, so that no member gains by shedding load to the others."""
+        return np.asarray(np.max([live.at(state) for state in np.unique(states, axis=0)], axis=0))
 
-    def worst(way: list[Vehicle], step: float) -> Loading:
-        """The positions near which each check is worst, as drawn."""
-        coarse = effects(np.zeros(model.size), Loading(response.assembly.dofs, [each.on_mark for each in way]))
-        near = [way[index].loads(step * part, 0) for index in np.unique(coarse.argmax(axis=1)) for part in _FINER]
-        return Loading(response.assembly.dofs, near)
+    least, median, most = np.quantile(list(map(worse, draws)), [TAIL, 0.5, 1 - TAIL], axis=0)
+    effects = {"drawn": live.at(drawn), "calibrated": median, "free_bearings": worse(freed)}
+    effects["tested"] = live.by_case(model.solve(calibrated))[:, tested].max(axis=1, initial=0)
+    chances = dict(zip(response.structure.elements, posterior.probabilities @ response.incidence, strict=True))
 
-    step, lanes = response.structure.rating_trucks()
-    loadings = [[worst(way, step) for way in lane] for lane in lanes]
-
-    def live(state: Floats) -> Floats:
-        by_lane = [np.max([effects(state, way).max(axis=1) for way in lane], axis=0) for lane in loadings]
-        return np.asarray(np.clip(by_lane, 0, None).sum(axis=0))
-
-    chosen = np.linspace(0, len(damaged) - 1, _DRAWS).astype(int)
-    draws = [np.maximum(live(undamaged[draw, : model.size]), live(damaged[draw, : model.size])) for draw in chosen]
-    lives = np.vstack([live(np.zeros(model.size)), np.quantile(draws, [0.5, 1 - TAIL, TAIL], axis=0)])
-    table = {}
-    for name, check, sign, by_model in zip(rating.checks, checks, signs, lives.T.tolist(), strict=True):
-        spare = abs(check.capacity) - rating.dead_factor * (
-            abs(check.dead) if check.effect == "shear" else sign * check.dead
-        )
-        drawn, calibrated, *interval = (
-            float(spare / (rating.live_factor * each * (1 + rating.impact)))
-            if each > 1e-9 * abs(check.capacity)
-            else None
-            for each in by_model
-        )
-        live_effects = {"drawn": float(sign * by_model[0]), "calibrated": float(sign * by_model[1])}
-        table[name] = check.model_dump() | {
-            "live": live_effects,
-            "drawn": drawn,
-            "calibrated": calibrated,
-            "interval": interval,
+    checks = {}
+    for index, (name, check) in enumerate(rating.checks.items()):
+        own = {source: float(each[index]) for source, each in effects.items()}
+        withheld = _why_withheld(verdict, check, chances[check.member])
+        factors: dict[str, Any] = {"calibrated": None, "interval": None, "free_bearings": None}
+        if not withheld:
+            factors |= {source: _factor(rating, check, own[source]) for source in ("calibrated", "free_bearings")}
+            ends = [_factor(rating, check, each[index]) for each in (least, most)]
+            factors["interval"] = None if None in ends else sorted(end or 0.0 for end in ends)
+        sign = 1 if check.effect == "shear" or check.capacity > 0 else -1
+        checks[name] = {
+            **check.model_dump(),
+            "dead_factor": _dead_factor(rating, check),
+            "live": {source: sign * effect for source, effect in own.items()},
+            "drawn": _factor(rating, check, own["drawn"]),
+            **factors,
+            "notes": withheld + _doubts(rating, check, own, live.contrary[index], bool(withheld)),
         }
-    factors = rating.model_dump(include={"truck", "dead_factor", "live_factor", "impact"})
-    return {"formula": FORMULA, **factors, "checks": table, "caution": CAUTION}
+    settings = rating.model_dump(include={"truck", "lanes", "lane_width", "dead_factor", "live_factor", "impact"})
+    return {"formula": FORMULA, **settings, "checks": checks, "caution": CAUTION}
 
 
-def rating_rows(rating: dict[str, Any]) -> list[list[str]]:
-    """Each check's name, its factor as drawn and as calibrated, and the interval, in words."""
+def _factor(rating: Rating, check: Check, live: float) -> float | None:
+    """None if the truck does not load the section."""
+    if live <= _NOTHING * abs(check.capacity):
+        return None
+    dead = -abs(check.dead) if _relieves(check) else abs(check.dead)
+    spare = abs(check.capacity) - _dead_factor(rating, check) * dead
+    return float(spare / (rating.live_factor * live * (1 + rating.impact)))
 
-    def worded(*factors: float | None) -> str:
-        return " to ".join("not loaded" if factor is None else f"{factor:.2f}" for factor in factors)
 
-    checks = rating["checks"].items()
-    return [[name, worded(c["drawn"]), worded(c["calibrated"]), worded(*c["interval"])] for name, c in checks]
+def _relieves(check: Check) -> bool:
+    return check.effect != "shear" and check.dead * check.capacity < 0
+
+
+def _dead_factor(rating: Rating, check: Check) -> float:
+    return min(rating.dead_factor, _RELIEVING) if _relieves(check) else rating.dead_factor
+
+
+def _why_withheld(verdict: Verdict, check: Check, chance_of_damage: float) -> list[str]:
+    if verdict == "inconclusive":
+        return ["The test is inconclusive, so no calibrated factor is given."]
+    if verdict == "damaged" and chance_of_damage > _MAYBE_DAMAGED:
+        return [
+            f"{check.member} may be damaged, so no calibrated factor is given. Inspect it, and review its capacity."
+        ]
+    return []
+
+
+def _doubts(rating: Rating, check: Check, live: dict[str, float], contrary: float, withheld: bool) -> list[str]:
+    """Why a factor may be too high."""
+    if contrary > max(_MOSTLY_CONTRARY * live["drawn"], _NOTHING * abs(check.capacity)):
+        return [
+            "The truck's effect here is mostly of the other sign, which is not checked. A capacity for hogging or "
+            "compression is negative."
+        ]
+    if _factor(rating, check, live["drawn"]) is None:
+        return ["The truck does not load this section. Check its `effect` and its place."]
+    with_impact = live["calibrated"] * (1 + rating.impact)
+    gains = not withheld and live["calibrated"] < (1 - _LEAST_GAIN) * live["drawn"]
+    if gains and live["tested"] < _LIGHT_TEST * with_impact:
+        share = live["tested"] / with_impact
+        return [f"The test reached only {share:.0%} of the rating load's effect here, so do not rely on the gain."]
+    return []

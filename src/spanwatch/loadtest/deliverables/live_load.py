@@ -1,0 +1,76 @@
+"""The largest effect that the rating truck has at each checked section."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spanwatch.loadtest.deliverables.effects import EFFECTS, Effects
+from spanwatch.record import Floats
+from spanwatch.structure.as_built import AsBuilt, Solution
+from spanwatch.structure.crossing import Crossing
+from spanwatch.structure.loading import Loading
+from spanwatch.structure.model import Structure
+from spanwatch.structure.parts import Load
+from spanwatch.structure.rating import Check, Rating
+
+_STEPS = 50  # along the structure
+# In steps. Shear jumps at its section, and on a curved deck the place of the jump is known only roughly.
+_AROUND_A_SECTION = np.array([-0.1, -1e-5, 1e-5, 0.1])
+
+
+class LiveLoad:
+    """Effects are by check, and are positive where they use up its capacity. Shear does so either way.
+
+    A lane holds one truck, facing either way and wherever it is worst. The worst set of lanes is loaded.
+    """
+
+    def __init__(self, model: AsBuilt, rating: Rating, typical_states: Sequence[Floats]) -> None:
+        """Only the positions that are worst in one of the `typical_states` are kept."""
+        self._model, assembly, checks = model, model.assembly, list(rating.checks.values())
+        self._effects = Effects(assembly, [(check.member, check.fraction) for check in checks])
+        self._chosen = np.arange(len(checks)), np.array([EFFECTS.index(check.effect) for check in checks])
+        self._signs = np.sign([[check.capacity] for check in checks])
+        self._shears = np.array([[check.effect == "shear"] for check in checks])
+
+        lanes = np.sort(rating.lanes or [0.0])
+        # For each lane, how many of those before it leave room for a truck in both.
+        self._clear = np.tril(lanes[:, None] - lanes >= rating.lane_width * (1 - 1e-9), -1).sum(axis=1)
+        kept: list[tuple[Load, ...]] = []
+        self._lanes = []  # where each one's positions begin
+        self.contrary = np.zeros(len(checks))  # one truck's largest effect of the other sign
+        for ways in rating.crossings(assembly.structure.size / _STEPS):
+            positions = [loads for way in ways for loads in _positions(assembly.structure, way, checks)]
+            loading = Loading(assembly.dofs, positions)
+            effects = np.array([self.by_case(model.solve(state, loading)) for state in typical_states])
+            self._lanes.append(len(kept))
+            kept += [positions[worst] for worst in np.unique(effects.argmax(axis=2))]
+            self.contrary = np.maximum(self.contrary, -effects.min(axis=(0, 2)))
+        self._loading = Loading(assembly.dofs, kept)
+
+    def at(self, state: Floats) -> Floats:
+        effects = self.by_case(self._model.solve(self._model.possible(state), self._loading))
+        largest: list[Floats] = [np.zeros(len(effects))]  # with no lane, and then with those up to each
+        for lane, clear in zip(np.maximum.reduceat(effects, self._lanes, axis=1).T, self._clear, strict=True):
+            largest.append(np.maximum(largest[-1], largest[clear] + lane))
+        return largest[-1]
+
+    def by_case(self, solution: Solution) -> Floats:
+        """checks × cases."""
+        effects = self._effects.of(solution)[self._chosen]
+        return np.where(self._shears, np.abs(effects), self._signs * effects)
+
+
+def _positions(structure: Structure, crossing: Crossing, checks: Sequence[Check]) -> list[tuple[Load, ...]]:
+    """Even steps, and each axle wherever an influence line may have a corner: at the joints and the sections."""
+    stepped = structure.model_copy(update={"crossings": {"rating": crossing}}).positions("rating")
+    track = structure.tracks(crossing.path or (structure.deck.lines if structure.deck else ()))[0]
+    ends = np.array([[structure.nodes[node] for node in structure.members[check.member].nodes] for check in checks])
+    sections = ends[:, 0] + np.array([[check.fraction] for check in checks]) * (ends[:, 1] - ends[:, 0])
+    corners = np.append(track.ends, track.abreast(sections)[:, None] + _AROUND_A_SECTION * (crossing.step or 0))
+    if crossing.reversed:
+        corners = track.ends[-1] - corners
+    steps, positions = np.array(list(stepped)), [vehicle.on_mark for vehicle in stepped.values()]
+    for front in np.unique(corners[:, None] + structure.trucks[crossing.truck or ""].behind):
+        nearest = steps[np.abs(steps - front).argmin()]
+        positions.append(stepped[nearest].loads(front - nearest, 0))
+    return positions

@@ -1,0 +1,23 @@
+import re
+import runpy
+import sys
+from pathlib import Path
+
+from spanwatch import read_model
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_commands_of_the_girder_example_go_from_raw_crawls_to_the_report(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs" / "girder-example.md").read_text(encoding="utf-8")
+    for program, *arguments in map(str.split, re.findall(r"^(?:python|spanwatch) .*", page, re.MULTILINE)):
+        if program == "python":
+            monkeypatch.setattr(sys, "argv", arguments)
+            runpy.run_path(str(ROOT / arguments[0]), run_name="__main__")
+        else:
+            result = run(*arguments)
+    assert re.search(r"lost in C3 \((2[5-9]|3[0-5])%\)\.", result.stdout)
+    assert "C midspan: C3 may be damaged" in result.stdout
+    assert "Influence lines" in (tmp_path / "spring.html").read_text(encoding="utf-8")
+    assert read_model(tmp_path / "calibrated.toml").springs
