@@ -1,25 +1,29 @@
 """The default estimator on simulated tests of random frames, and on a measured girder.
 
-Run: python validation/loadtest.py. The measured part needs the folder that SPANWATCH_DATA names.
+Run: python validation/loadtest.py [FIRST_SEED] [TESTS]. The measured part needs the folder that SPANWATCH_DATA names.
 """
 
 import os
 import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from frames import storey_frame
-from spanwatch.updating.model_updating import UpdatedModel
 
 import spanwatch
 from spanwatch.examples.static import simulate_test
+from spanwatch.loadtest.results import MemberLoss
+from spanwatch.updating.forward_model import Observed
+from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.linearise import Linearised
 
 FIRST_SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 9000
-FRAMES, TESTS = 4, 100
+FRAMES, TESTS = 4, int(sys.argv[2]) if len(sys.argv) > 2 else 100
+NO_FIGURE = MemberLoss(0.0, (0.0, 0.0), 0.0)
 
 
 def trials(cases, noise, separate, reference):
@@ -41,7 +45,7 @@ def trials(cases, noise, separate, reference):
             rows.append(
                 [
                     [damage.get(n, 0), m.loss, *m.interval, m.probability, least.get(n, 0)]
-                    for n, m in found.members.items()
+                    for n, m in (found.members or dict.fromkeys(names, NO_FIGURE)).items()
                 ]
             )
             verdicts["damaged" if damage else "undamaged", found.verdict] += 1
@@ -50,11 +54,15 @@ def trials(cases, noise, separate, reference):
 
 def least_errors(estimator, damage):
     """The Cramér-Rao bound on each damaged member's loss."""
-    response = estimator.response
+    response, fitter = estimator.response, estimator._fitter
     losses = np.array([damage.get(name, 0) for name in response.suspects])
-    updated = estimator.reference or UpdatedModel.stated(response)
-    exact = response.at(losses, updated.log_stiffness).readings
-    effects = Linearised.at(response, updated, 0 * losses, losses, exact).effects[:, losses > 0]
+    every, linear = np.zeros(len(fitter._causes)), fitter.foreseen().linear
+    every[: len(losses)] = losses
+    exact = Observed(response.at(linear.problem.state_with(linear.state, every)).readings)
+    linear = Linearised.at(replace(linear.problem, today=exact), linear.state, every)
+    lasting = {family: 1.0 for family in linear.scalable if family.lasting and estimator.reference}
+    by_amplitude = Hypothesis.as_stated(linear, lasting).effects[:, every > 0]
+    effects = by_amplitude / (1 - estimator.determinacy * losses)[losses > 0] ** 2
     errors = np.sqrt(np.diag(np.linalg.inv(effects.T @ effects)))
     return dict(zip(np.array(response.suspects)[losses > 0], errors, strict=True))
 

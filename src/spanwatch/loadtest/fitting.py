@@ -1,6 +1,6 @@
 """The best fit to one test, from whichever start finds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,8 +32,15 @@ class Fitter:
     reference: Reference | None = None
 
     def fit(self, today: Observed, seed: int) -> Fit:
-        state = self.reference.state if self.reference else self.response.start(today)
-        return search(self._problem(today), state, np.zeros(len(self._causes)), seed)
+        """Several slight losses can pass for a structure that was built so, unless they are sought without that."""
+        problem, none = self._problem(today), np.zeros(len(self._causes))
+        fit = search(problem, self.reference.state if self.reference else self.response.start(today), none, seed)
+        if self.reference or not self.response.as_built or fit.likeliest is fit.hypotheses[0]:
+            return fit
+        stated = search(replace(problem, as_stated=True), np.zeros(self.response.quantities), none, seed)
+        if not (stated.explained and stated.cost < fit.cost):
+            return fit
+        return search(problem, stated.linear.state, stated.linear.losses, seed)
 
     def with_rupture(self, fit: Fit, today: Observed, seed: int) -> Fit:
         """A broken member changes the load paths too much for a search that starts from slight damage."""

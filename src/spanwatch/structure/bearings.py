@@ -40,8 +40,8 @@ class Bearings:
         self.dofs = np.r_[:count, held]
         self.modes = assembly.modes_with_held[:, self.dofs]
         self.sprung = np.r_[count : len(self.dofs), free]
-        self._holds = scipy.sparse.csr_array(assembly.holds.T @ assembly.holds)
-        self._holds.resize((len(self.dofs), len(self.dofs)))
+        holds = assembly.holds @ scipy.sparse.eye_array(count, len(self.dofs), format="csr")
+        self._holds = scipy.sparse.csr_array(holds.T @ holds)
 
     def springs(self, yielding: Floats, restraint: Floats) -> Floats:
         """Their stiffnesses."""

@@ -77,7 +77,8 @@ class DegreesOfFreedom:
 
     def with_held(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
         """The same, and then over the directions that supports hold."""
-        values, rows, columns, count = [np.empty(0)], [np.empty(0, dtype=int)], [np.empty(0, dtype=int)], 0
+        values: list[Floats] = [np.empty(0)]
+        rows, columns, count = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)], 0
         for weights, dofs in blocks:
             row, column = np.nonzero((dofs != ABSENT) & (weights != 0))
             values.append(weights[row, column])

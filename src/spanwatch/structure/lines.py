@@ -22,7 +22,7 @@ def member_lines(structure: Structure) -> dict[str, list[str]]:
 def _runs(structure: Structure) -> list[list[str]]:
     leaving = defaultdict(list)
     for name, member in structure.members.items():
-        along = np.subtract(*(structure.nodes[node] for node in member.nodes))
+        along = np.subtract(structure.nodes[member.nodes[1]], structure.nodes[member.nodes[0]])
         for node, sign in zip(member.nodes, (1, -1), strict=True):
             leaving[node].append((name, sign * along / np.linalg.norm(along)))
     runs = DisjointSet(structure.members)

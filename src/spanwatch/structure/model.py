@@ -185,7 +185,7 @@ class Structure(Tabular, Schema):
 
     def _roadway(self) -> Roadway | None:
         with _at("deck"):
-            return self.deck and Roadway(self.tracks(self.deck.lines), self.up)
+            return Roadway(self.tracks(self.deck.lines), self.up) if self.deck else None
 
     def _parked(self, load: Load, roadway: Roadway | None) -> Vehicle:
         if roadway is None:

@@ -1,6 +1,7 @@
 """The forces in members at chosen sections: axial force, two shears, torque and two moments, in the member's axes."""
 
 from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse
@@ -21,6 +22,7 @@ class Sections:
         self.places, self._beams = places, beams
         self.owners = np.array([position[member] for member, _ in places], dtype=int)
         self._fractions = np.array([fraction for _, fraction in places], dtype=float)
+        self._clamped: WeakKeyDictionary[Loading, Floats] = WeakKeyDictionary()
         self._on: dict[str, list[int]] = {}
         for index, (member, _) in enumerate(places):
             self._on.setdefault(member, []).append(index)
@@ -39,6 +41,11 @@ class Sections:
 
     def clamped(self, loading: Loading) -> Floats:
         """rows × cases."""
+        if loading not in self._clamped:
+            self._clamped[loading] = self._with_ends_clamped(loading)
+        return self._clamped[loading]
+
+    def _with_ends_clamped(self, loading: Loading) -> Floats:
         clamped = np.zeros((len(self), 6, loading.count))
         for member in self._on.keys() & loading.on_members.keys():
             beam, cuts = self._beams[member], self._fractions[self._on[member]]

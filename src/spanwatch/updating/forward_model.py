@@ -101,6 +101,10 @@ class ForwardModel(ABC):
         """The state from which to seek the undamaged structure."""
         return np.zeros(self.quantities)
 
+    def length(self, step: Floats) -> float:
+        """How far a step in the state takes it from its tangent, as a change in log stiffness would."""
+        return float(np.abs(step).max())
+
     @cached_property
     def undamaged(self) -> Tangent:
         return self.at(np.zeros(self.quantities))

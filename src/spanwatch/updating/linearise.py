@@ -19,12 +19,13 @@ class Problem:
     causes: Causes
     today: Observed | None
     reference: Observed | None = None
+    as_stated: bool = False  # whether no error may be larger than stated
 
     def widest(self, family: Family) -> float:
         """A reference shows a lasting error for what it is, so damage cannot hide in it."""
         if family.lasting and self.reference:
             return _WITH_REFERENCE * family.widest
-        return family.widest if self.model.as_built else family.least
+        return family.widest if self.model.as_built and not self.as_stated else family.least
 
     def state_with(self, state: Floats, losses: Floats) -> Floats:
         damaged: Floats = state + np.log1p(-losses) @ self.causes.pattern.T

@@ -78,9 +78,11 @@ def search(problem: Problem, state: Floats, losses: Floats, seed: int = 0) -> Fi
         if settled and weight == 1 and np.array_equal(_places(amplitudes, causes), _places(linear.losses, causes)):
             return fit
         step = hypothesis.expected_state(amplitudes) - linear.state
-        shortened = max(1.0, float(np.abs(step).max()) / _LONGEST_STEP)
+        shortened = max(1.0, problem.model.length(step) / _LONGEST_STEP)
         moved = Linearised.at(problem, linear.state + step / shortened, to_loss(amplitudes, causes.determinacy))
-        fit = Fit.at(moved, fit)
+        before, fit = fit, Fit.at(moved, fit)
+        if problem.as_stated and not fit.explained and fit.misfit > before.misfit / 2:
+            break  # It is no few causes that keep the structure from being as stated.
         foreseen = linear.tangent.readings + linear.tangent.sensitivity @ (moved.state - linear.state)
         missed = np.zeros(moved.taken.shape)
         missed[:, -1] = (moved.tangent.readings - foreseen).reshape(problem.model.shape) * moved.taken[:, -1]

@@ -31,6 +31,9 @@ def find_reading_error(
     response: Response, observed: Observed, as_read: Fit, fit: Callable[[Observed], Fit]
 ) -> tuple[str, Fit] | None:
     """The mistake whose undoing explains the readings far better, and the fit with it undone."""
+    state = as_read.linear.state
+    if as_read.explained and not as_read.linear.losses.any() and response.length(state) < np.log(_NEAR):
+        return None
     best, lowest = None, as_read.cost - _CONVINCING if as_read.explained else np.inf
     for sentence, factors in islice(_candidates(response, observed.readings), _MOST_TRIED):
         found = fit(replace(observed, readings=observed.readings / factors, noise=observed.noise / np.abs(factors)))

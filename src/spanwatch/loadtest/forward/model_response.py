@@ -70,6 +70,9 @@ class ModelResponse(Response):
         readings = solution.readings.ravel() + sensitivity @ (state - possible)
         return Tangent(readings, sensitivity, self.trucks.errors(solution))
 
+    def length(self, step: Floats) -> float:
+        return super().length(np.delete(step, self.model.neutral_axis))  # Readings are linear in those.
+
     def scenarios(self, losses: Floats) -> Floats:
         return scenario_readings(self.assembly, 1 - losses @ self.incidence)
 
