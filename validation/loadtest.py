@@ -60,8 +60,8 @@ def least_errors(estimator, damage):
     every[: len(losses)] = losses
     exact = Observed(response.at(linear.problem.state_with(linear.state, every)).readings)
     linear = Linearised.at(replace(linear.problem, today=exact), linear.state, every)
-    lasting = {family: 1.0 for family in linear.scalable if family.lasting and estimator.reference}
-    by_amplitude = Hypothesis.as_stated(linear, lasting).effects[:, every > 0]
+    scales = {family: 1.0 if family.lasting and estimator.reference else family.least for family in linear.families}
+    by_amplitude = Hypothesis(linear, scales).effects[:, every > 0]
     effects = by_amplitude / (1 - estimator.determinacy * losses)[losses > 0] ** 2
     errors = np.sqrt(np.diag(np.linalg.inv(effects.T @ effects)))
     return dict(zip(np.array(response.suspects)[losses > 0], errors, strict=True))

@@ -24,7 +24,7 @@ def weakness(response: Response, as_stated: Identifiability, as_built: Identifia
     The gauges must be able to show a usual loss in a structure that is as stated, and a large one in this one.
     """
     energies = response.incidence @ response.energies
-    for missed, loss in ((as_built.unobservable, LARGE_LOSS), (as_stated.faint, USUAL_LOSS)):
+    for missed, loss in ((as_stated.faint, USUAL_LOSS), (as_built.unobservable, LARGE_LOSS)):
         if energies[np.isin(response.suspects, missed)].sum() >= _MOST_MISSED * energies.sum():
             return f"would miss a {loss:.0%} loss in {len(missed)} of {len(energies)} members: {listing(missed, 5)}"
     return None

@@ -4,8 +4,8 @@ Each hypothesis is a scale for each family of errors. The model may be as good a
 way, or be off in every way by amounts that are fitted to the readings (empirical Bayes).
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -27,27 +27,33 @@ _STEPS, _SETTLED = 3, 0.1
 class Hypothesis:
     linear: Linearised
     scales: Scales
-    surprise: float = 0.0  # −2 log of its prior
+    fixed: Scales = field(default_factory=dict)  # by family whose scale is fitted: how many errors the readings fix
 
     @classmethod
-    def as_stated(cls, linear: Linearised, but: Scales) -> Self:
-        return cls(linear, {family: family.least for family in linear.families} | dict(but), _surprise(but))
+    def as_stated(cls, linear: Linearised) -> Self:
+        return cls(linear, {family: family.least for family in linear.families})
 
     @classmethod
     def fitted(cls, linear: Linearised, residual: Floats, start: Scales) -> Self:
         """With the scales under which the residual is likeliest. Each step is MacKay's, with a prior on the scale."""
-        found = cls(linear, start, _surprise(start))
+        fixed: dict[Family, float] = {}
+        found = cls(linear, start, fixed)
         for _ in range(_STEPS):
             scales = {}
-            for family, (fitted, size) in found._shares(residual).items():
-                now = np.log(found.scale(family))
-                least = -now - fitted * _DOUBT**2
+            for family, (count, size) in found._shares(residual).items():
+                now, fixed[family] = np.log(found.scale(family)), count
+                least = -now - count * _DOUBT**2
                 step = least + wrightomega(np.log(2 * size * _DOUBT**2 + 1e-300) - 2 * least) / 2
                 scales[family] = float(np.clip(np.exp(now + step), family.least, linear.problem.widest(family)))
             if all(abs(np.log(scale / found.scale(family))) < _SETTLED for family, scale in scales.items()):
                 break
-            found = cls(linear, scales, _surprise(scales))
+            found = cls(linear, scales, fixed)
         return found
+
+    def only(self, families: Collection[Family]) -> Self:
+        """With the other families as stated."""
+        scales = {family: self.scale(family) if family in families else family.least for family in self.linear.families}
+        return replace(self, scales=scales, fixed={family: self.fixed[family] for family in families})
 
     def scale(self, family: Family) -> float:
         return self.scales.get(family, min(1.0, self.linear.problem.widest(family)))
@@ -78,8 +84,9 @@ class Hypothesis:
 
     @property
     def cost(self) -> float:
-        """What it adds to −2 log posterior, besides the misfit."""
-        return self.covariance.log_determinant + self.surprise
+        """What it adds to −2 log posterior, besides the misfit. Each fitted scale costs its prior and its freedom."""
+        fitted = ((np.log(self.scale(family)) / _DOUBT, count * _DOUBT**2) for family, count in self.fixed.items())
+        return self.covariance.log_determinant + float(sum(far**2 + np.log1p(sure) for far, sure in fitted))
 
     def expected_state(self, amplitudes: Floats) -> Floats:
         """Of the undamaged structure, given these amplitudes."""
@@ -122,7 +129,3 @@ class Hypothesis:
                 whitened = self.covariance.whiten(each.effects)
                 shares[each.family] += np.vdot(whitened, whitened), np.sum((weights @ each.effects) ** 2)
         return {family: self.scale(family) ** 2 * share for family, share in shares.items()}
-
-
-def _surprise(scales: Scales) -> float:
-    return float(sum((np.log(scale) / _DOUBT) ** 2 for scale in scales.values()))

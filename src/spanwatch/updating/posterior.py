@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from spanwatch.record import Floats
-from spanwatch.updating.causes import to_amplitude, to_loss
+from spanwatch.updating.causes import Causes, to_amplitude, to_loss
 from spanwatch.updating.forward_model import Family
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.prior import LARGEST_LOSS
@@ -17,6 +17,7 @@ from spanwatch.updating.search import Fit
 
 TAIL = 0.05  # on each side of an interval
 _DRAWS = 1500
+_FAIR = 4  # An even loss is a fair account unless other shapes are drawn so many times as often.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Posterior:
                 (lasting if each.family.lasting else changes)[:] += errors @ each.spread.pattern.T
 
         by_cause = to_loss(amplitudes, causes.determinacy)
-        losses = causes.even_losses(by_cause)
+        losses = _even_losses(causes, by_cause, rng)
         if (everywhere := by_cause @ causes.widespread > 0).any():  # Then what each has changed by is damage too.
             even = causes.pattern[:, : causes.suspects]
             uneven = np.exp(changes[everywhere] @ even / even.sum(axis=0))
@@ -90,6 +91,17 @@ class Posterior:
         fixed = variance * np.sum(effects * (covariance.inverse_blocks()[:, -size:, -size:] @ effects), axis=1)
         drawn: Floats = means + np.sqrt(variance * (1 - fixed).clip(0))[..., None] * ndtri(np.arange(0.005, 1, 0.01))
         return drawn
+
+
+def _even_losses(causes: Causes, by_cause: Floats, rng: np.random.Generator) -> Floats:
+    """Where an even loss is a fair account of a suspect, it also stands for the other shapes that fit as well."""
+    local = causes.even_losses(by_cause * ~causes.widespread)
+    for drawn, even in zip(local.T, by_cause.T, strict=False):
+        alone = (even > 0) & np.isclose(drawn, even)
+        if 0 < (others := (drawn > 0) & ~alone).sum() <= _FAIR * alone.sum():
+            drawn[others] = rng.choice(drawn[alone], others.sum())
+    losses: Floats = 1 - (1 - local) * (1 - by_cause @ causes.widespread)[:, None]
+    return losses
 
 
 def _intervals(losses: Floats, hidden: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The search for the likeliest causes and the likeliest undamaged structure, by linearising again and again."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -30,15 +30,15 @@ class Fit:
     @classmethod
     def at(cls, linear: Linearised, before: Self | None = None) -> Self:
         """The errors are fitted twice: as if nothing had happened, and beside the causes at hand."""
-        stated = Hypothesis.as_stated(linear, {})
+        stated = Hypothesis.as_stated(linear)
         if not linear.scalable:
             return cls(linear, [stated])
         starts = [each.scales for each in before.hypotheses[-2:]] if before else [{}, {}]
         alone = Hypothesis.fitted(linear, linear.target, starts[0])
         beside = Hypothesis.fitted(linear, linear.residual, starts[1]) if linear.losses.any() else None
         known = linear.problem.reference is not None
-        few = {f: (beside or alone).scale(f) for f in linear.scalable if f.alone or (f.lasting and known)}
-        return cls(linear, [stated, Hypothesis.as_stated(linear, few), alone, beside or Hypothesis(linear, {})])
+        few = (beside or alone).only([each for each in linear.scalable if each.alone or (each.lasting and known)])
+        return cls(linear, [stated, few, alone, beside or replace(alone, scales={})])
 
     @cached_property
     def likeliest(self) -> Hypothesis:

@@ -18,7 +18,7 @@ from spanwatch.updating.causes import Cause
 from spanwatch.updating.forward_model import Tangent
 
 CRACK, YIELDING, SEIZED = "crack", "yielding", "seized"
-_BAD_BEARING = 0.05  # the chance that one yields, and that one is seized
+_YIELDS, _IS_SEIZED = 0.3, 0.05  # the chance that some bearing does
 
 
 class ModelResponse(Response):
@@ -87,13 +87,13 @@ class ModelResponse(Response):
             chance, share = 1 / counts[suspect], max(energy / energies[suspect], 1e-6)
             place = np.array([model.cracking.start + index])
             yield Cause(CRACK, crack.member, place, -1, chance, suspect, share, size=(0.6, 0.2))
-        for kind, labels, start, size, determinacy in (
-            (YIELDING, model.bearings.held, model.yielding.start, (0.1, 0.09), 1.0),
-            (SEIZED, model.bearings.free, model.restraint.start, (0.6, 0.25), 0.0),
+        for kind, labels, start, chance, size, determinacy in (
+            (YIELDING, model.bearings.held, model.yielding.start, _YIELDS, (0.05, 0.04), 1.0),
+            (SEIZED, model.bearings.free, model.restraint.start, _IS_SEIZED, (0.6, 0.25), 0.0),
         ):
             for index, (node, direction) in enumerate(labels):
                 name, place = bearing_name([node], direction), np.array([start + index])
-                yield Cause(kind, name, place, -1, _BAD_BEARING / len(labels), size=size, determinacy=determinacy)
+                yield Cause(kind, name, place, -1, chance / len(labels), size=size, determinacy=determinacy)
 
     @cached_property
     def _cracks(self) -> list[tuple[int, Crack]]:

@@ -106,4 +106,4 @@ def _bearings(model: AsBuilt) -> Iterator[Variation]:
 
 
 def bearing_name(nodes: Sequence[str], direction: str) -> str:
-    return f"bearing {nodes[0]} ({direction})" if len(nodes) == 1 else f"the bearings ({direction})"
+    return f"bearing {nodes[0]} ({direction})" if len(nodes) == 1 else f"the average bearing ({direction})"
