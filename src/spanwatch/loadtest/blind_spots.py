@@ -40,7 +40,7 @@ def hidden_cracks(response: Response, hypothesis: Hypothesis) -> dict[str, float
     if not isinstance(response, ModelResponse):
         return {}
     causes, suspects = hypothesis.linear.problem.causes, len(response.suspects)
-    strengths = np.linalg.norm(hypothesis.effects, axis=0)
+    strengths = np.linalg.norm(hypothesis.beyond_rivals, axis=0)
     # Where no place was told from another, a crack is a smaller even loss.
     compliance = SEVERE / (1 - SEVERE) / PARTS
     even = strengths[:suspects] * to_amplitude(compliance / (1 + compliance), causes.determinacy[:suspects]) < SEEN

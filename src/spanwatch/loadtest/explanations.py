@@ -7,6 +7,8 @@ from spanwatch.loadtest.forward.model_response import CRACK, SEIZED, YIELDING, M
 from spanwatch.loadtest.forward.response import HIGH, LOW, Response
 from spanwatch.loadtest.results import FoundCrack
 from spanwatch.record import Floats
+from spanwatch.updating.causes import to_loss
+from spanwatch.updating.identifiability import SEEN, TOLD_APART
 from spanwatch.updating.posterior import TAIL, Posterior
 
 _WORTH_NAMING = 0.1  # the share of the draws that an alternative must account for
@@ -61,9 +63,27 @@ class Explanations:
         unless = "".join(f", unless {_RIVALS[cause.kind].format(cause.subject)}" for cause in others)
         return f"{' or '.join([names[index] for index in place if index < len(names)][:4])} ({size}){unless}"
 
-    def likeliest(self) -> str:
-        order = np.argsort(-self._present[:, : self._causes.suspects].mean(axis=0), kind="stable")
-        return listing(self._response.suspects[index] for index in order[:3])
+    def look_alikes(self) -> str:
+        """The suspects in which a loss would explain the readings as well as a yielding or seized bearing does."""
+        hypothesis, causes = self._posterior.hypothesis, self._causes
+        states, even = self._posterior.undamaged_states.mean(axis=0), slice(causes.suspects)
+        sentences = []
+        for index in np.flatnonzero([cause.kind in (YIELDING, SEIZED) for cause in causes.each]):
+            cause, effect = causes.each[index], hypothesis.effects[:, index]
+            signal = effect * np.expm1(states[cause.quantities[0]]).clip(0)
+            along, power = signal @ hypothesis.effects[:, even], np.sum(hypothesis.effects[:, even] ** 2, axis=0) + 1e-30
+            left = signal @ signal - along.clip(0) ** 2 / power
+            losses = to_loss((along / power).clip(0), causes.determinacy[even])
+            if signal @ signal > SEEN**2 and (alike := np.flatnonzero((left < TOLD_APART**2) & (losses < 0.6))).size:
+                named = (f"{self._response.suspects[each]} ({losses[each]:.0%})" for each in alike[np.argsort(left[alike])][:3])
+                sentences.append(f" A loss in {' or '.join(named)} would read the same as {cause.subject} does.")
+        return "".join(sentences[:2])
+
+    def likeliest(self, least: float = 0.0) -> str:
+        """Up to three suspects, each at least so likely to be damaged."""
+        chances = self._present[:, : self._causes.suspects].mean(axis=0)
+        order = np.argsort(-chances, kind="stable")[:3]
+        return " or ".join(self._response.suspects[index] for index in order if chances[index] >= least)
 
     def cracks(self) -> dict[str, FoundCrack]:
         """For each suspect that is likelier than not to hold one, where the largest is."""

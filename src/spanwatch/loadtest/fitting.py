@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from spanwatch.updating.linearise import Linearised, Problem
 from spanwatch.updating.prior import Prior
 from spanwatch.updating.search import Fit, search
 
+_cost = attrgetter("cost")
+_CLOSE = 6.0  # in −2 log posterior
 _TRIAL_LOSS = 0.4
 _RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
 
@@ -37,10 +40,13 @@ class Fitter:
         fit = search(problem, self.reference.state if self.reference else self.response.start(today), none, seed)
         if self.reference or not self.response.as_built or fit.likeliest is fit.hypotheses[0]:
             return fit
-        stated = search(replace(problem, as_stated=True), np.zeros(self.response.quantities), none, seed)
-        if not (stated.explained and stated.cost < fit.cost):
+        suspects = len(self.determinacy)
+        even = Causes(self._causes.each[:suspects], self.response.quantities, self.determinacy, self.prior)
+        state = np.zeros(self.response.quantities)
+        stated = search(replace(problem, causes=even, as_stated=True), state, none[:suspects], seed)
+        if not (stated.explained and stated.cost < fit.cost + _CLOSE):
             return fit
-        return search(problem, stated.linear.state, stated.linear.losses, seed)
+        return min(fit, search(problem, stated.linear.state, self._padded(stated.linear.losses), seed), key=_cost)
 
     def with_rupture(self, fit: Fit, today: Observed, seed: int) -> Fit:
         """A broken member changes the load paths too much for a search that starts from slight damage."""
@@ -50,8 +56,8 @@ class Fitter:
         tolerance = np.hypot(today.readings, readings) + response.noise(response.undamaged, Observed(response.drawn))
         nearest = np.argsort(np.nansum(((today.readings - readings) / tolerance) ** 2, axis=1))[:_RUPTURES_TRIED]
         state = self.reference.state if self.reference else np.zeros(response.quantities)
-        starts = np.pad(losses[nearest], ((0, 0), (0, len(self._causes) - losses.shape[1])))
-        return min(fit, *(search(fit.linear.problem, state, start, seed) for start in starts), key=lambda f: f.cost)
+        starts = map(self._padded, losses[nearest])
+        return min(fit, *(search(fit.linear.problem, state, start, seed) for start in starts), key=_cost)
 
     def fit_reference(self, reference: Observed) -> Fit:
         problem = Problem(self.response, self._causes, None, reference)
@@ -62,6 +68,9 @@ class Fitter:
         state = self.reference.state if self.reference else np.zeros(self.response.quantities)
         expected = Observed(np.where(self.response.known, self.response.at(state).readings, np.nan))
         return Hypothesis(Linearised.at(self._problem(expected), state, np.zeros(len(self._causes))), {})
+
+    def _padded(self, even_losses: Floats) -> Floats:
+        return np.pad(even_losses, (0, len(self._causes) - len(even_losses)))
 
     def _problem(self, today: Observed) -> Problem:
         return Problem(self.response, self._causes, today, self.reference.observed if self.reference else None)

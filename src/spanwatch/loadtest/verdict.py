@@ -37,10 +37,10 @@ def conclude(
     if chance >= SURE:
         return "damaged", _damage(explanations) + f" Besides, {listing(gauges + bearings)}." * bool(gauges + bearings)
     places = listing(map(explanations.worded, explanations.places()), 3)
+    also = explanations.look_alikes() or f" Damage in {explanations.likeliest(0.2)} would fit too." * bool(explanations.likeliest(0.2))
     if gauges or bearings:
-        rival = f" Damage in {places} would fit too." * bool(places)
         since = "Since the reference, " if has_reference else "It seems that "
-        return "inconclusive", f"{since}{listing(gauges + bearings)}.{rival} Inspect it, and repeat the test."
+        return "inconclusive", f"{since}{listing(gauges + bearings)}.{also} Inspect it, and repeat the test."
     if chance > 0.5:
         return "inconclusive", (
             f"The readings hint at damage (probability {chance:.2f}), most likely in "
@@ -57,7 +57,7 @@ def conclude(
             f"The readings show no damage, but {weak}. Add gauges or load cases (a test plan chooses them), or list "
             "as `suspects` only the members that matter."
         )
-    return "healthy", "The readings fit the undamaged structure." + f" They also fit damage in {places}." * bool(places)
+    return "healthy", "The readings fit the undamaged structure." + also
 
 
 def _damage(explanations: Explanations) -> str:
@@ -69,7 +69,7 @@ def _damage(explanations: Explanations) -> str:
             f"{loss / (1 - loss):.0%} heavier than at the reference would read the same, so check their weights."
         )
     if not places:
-        return f"Stiffness was lost, but the readings cannot say where. The likeliest are {explanations.likeliest()}."
+        return f"Stiffness was lost, but the readings cannot say where. The likeliest is {explanations.likeliest()}."
     return f"Stiffness was lost in {places}."
 
 

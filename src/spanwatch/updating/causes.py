@@ -17,6 +17,7 @@ from spanwatch.record import Floats, Integers
 from spanwatch.updating.prior import Prior
 
 WIDESPREAD = "widespread"  # the kind of cause by which every element loses stiffness
+_ANY_LOSS, _ANY_RIVAL = 0.02, 0.001  # These shares of the prior are uniform, so that no size is ruled out.
 _FURTHER_SHAPE = 0.3  # how much less likely each further cause in a damaged suspect makes a state
 
 
@@ -61,7 +62,8 @@ class Causes:
         sizes = np.reshape([cause.size or usual[cause.suspect] for cause in causes], (-1, 2)).T
         self.mean, self.spread = sizes
         first, second = (self.mean * (1 - self.mean) / self.spread**2 - 1) * np.array([self.mean, 1 - self.mean])
-        self.slabs = np.array([self.determinacy, first, second, betaln(first, second)])
+        any_size = np.where(self.is_damage, _ANY_LOSS, _ANY_RIVAL)
+        self.slabs = np.array([self.determinacy, first, second, betaln(first, second), any_size])
 
         odds = np.where(owners < 0, chances / (1 - chances.clip(max=0.5)), _FURTHER_SHAPE * chances)
         any_shape = np.expm1(np.bincount(owners[owners >= 0], np.log1p(odds[owners >= 0]), self.suspects))

@@ -78,6 +78,13 @@ class Hypothesis:
         return self.covariance.whiten(self.linear.effects)
 
     @cached_property
+    def beyond_rivals(self) -> Floats:
+        """The effects, less what the rivals to damage that are present could stand in for."""
+        rivals = np.linalg.qr(self.effects[:, (self.linear.losses > 0) & ~self.linear.problem.causes.is_damage]).Q
+        effects: Floats = self.effects - rivals @ (rivals.T @ self.effects)
+        return effects
+
+    @cached_property
     def misfit(self) -> float:
         """χ² at the losses of the linearisation."""
         return float(np.sum(self.covariance.whiten(self.linear.residual) ** 2))

@@ -11,7 +11,7 @@ from spanwatch.updating.hypotheses import Hypothesis
 
 # Both in standard deviations of the readings, at a stated loss.
 SEEN, LARGE_LOSS = 3.0, 0.5
-_TOLD_APART, USUAL_LOSS = 2.0, 0.25
+TOLD_APART, USUAL_LOSS = 2.0, 0.25
 _LEAST_LIKENESS = 0.9  # Weak effects are not alike just because both are weak.
 
 
@@ -33,7 +33,7 @@ class Identifiability:
         unit = effects[:, seen] / norms[seen]
         likeness = np.clip(unit.T @ unit, -1, 1)
         left_over = (norms * usual)[seen] * np.sqrt(1 - likeness**2)
-        confused = (likeness > _LEAST_LIKENESS) & (np.maximum(left_over, left_over.T) < _TOLD_APART)
+        confused = (likeness > _LEAST_LIKENESS) & (np.maximum(left_over, left_over.T) < TOLD_APART)
         labels = connected_components(confused, directed=False)[1] if len(seen) else np.empty(0)
         groups = (tuple(names[index] for index in seen[labels == label]) for label in np.unique(labels))
         moves = min(effects * large, (effects * large).T, key=len)

@@ -118,10 +118,10 @@ def _intervals(losses: Floats, hidden: Floats) -> Floats:
 
 
 def _hidden_losses(hypothesis: Hypothesis) -> Floats:
-    """The upper end of each suspect's interval if it has an even loss, with the other causes as fitted."""
+    """The upper end of each suspect's interval if it has an even loss, with the other damage as fitted."""
     linear, causes = hypothesis.linear, hypothesis.linear.problem.causes
     even, grid = slice(causes.suspects), np.geomspace(1e-4, LARGEST_LOSS, 160)
-    amplitudes, effects = to_amplitude(grid[:, None], causes.determinacy[even]), hypothesis.effects[:, even]
+    amplitudes, effects = to_amplitude(grid[:, None], causes.determinacy[even]), hypothesis.beyond_rivals[:, even]
     moves, residual = amplitudes - linear.amplitudes[even], hypothesis.covariance.whiten(linear.residual)
     log_density = moves * (residual @ effects - moves * np.sum(effects**2, axis=0) / 2)
     log_density += log_slab(amplitudes, causes.slabs[:, even])

@@ -19,7 +19,6 @@ from spanwatch.updating.prior import LARGEST_LOSS
 MOST_PRESENT = 48
 _FLIPS = (0, 1, 2, 1, 2, 3)  # in turn
 _SWITCH = 0.3  # the share of steps that try any hypothesis
-_ANY_LOSS = 0.02  # This share of the prior is uniform, so that a rupture is not ruled out.
 _PROMISING = 24  # So many causes that would improve the fit are tried more often.
 
 
@@ -71,7 +70,7 @@ def log_slab(amplitude: Floats, slab: Floats) -> Floats:
     divisor = 1 + slab[0] * amplitude
     loss = amplitude / divisor
     beta = np.exp((slab[1] - 1) * np.log(loss) + (slab[2] - 1) * np.log1p(-loss) - slab[3])
-    log_density: Floats = np.log(((1 - _ANY_LOSS) * beta + _ANY_LOSS) / divisor**2)
+    log_density: Floats = np.log(((1 - slab[4]) * beta + slab[4]) / divisor**2)
     return log_density
 
 
@@ -110,9 +109,10 @@ def _run(
         for index in range(count):
             trial[index] = present[index]
         size, first = count, _choose(choices[-1], rng)
-        for flip in range(_FLIPS[step % len(_FLIPS)]):
+        started = current > -math.inf  # The start is weighed before anything can replace it.
+        for flip in range(_FLIPS[step % len(_FLIPS)] if started or step >= 0 else 0):
             size = _flip(trial, size, _choose(choices[following[first]], rng) if flip else first)
-        tried = int(rng.random() * len(if_none)) if rng.random() < _SWITCH else hypothesis
+        tried = int(rng.random() * len(if_none)) if started and rng.random() < _SWITCH else hypothesis
         if size <= MOST_PRESENT:
             chosen = trial[:size]
             proposed = if_none[tried] + log_prior(chosen, log_odds, owners, log_by_suspect, log_by_count)

@@ -33,10 +33,13 @@ class Fit:
         stated = Hypothesis.as_stated(linear)
         if not linear.scalable:
             return cls(linear, [stated])
-        starts = [each.scales for each in before.hypotheses[-2:]] if before else [{}, {}]
-        alone = Hypothesis.fitted(linear, linear.target, starts[0])
-        beside = Hypothesis.fitted(linear, linear.residual, starts[1]) if linear.losses.any() else None
         known = linear.problem.reference is not None
+        starts = [each.scales for each in before.hypotheses[-2:]] if before else [{}, {}]
+        beside = Hypothesis.fitted(linear, linear.residual, starts[1]) if linear.losses.any() else None
+        if known and beside:  # Here lasting errors act differently on the two tests, and would pass for the damage.
+            alone = replace(beside, scales=starts[0])
+        else:
+            alone = Hypothesis.fitted(linear, linear.target, starts[0])
         few = (beside or alone).only([each for each in linear.scalable if each.alone or (each.lasting and known)])
         return cls(linear, [stated, few, alone, beside or replace(alone, scales={})])
 
