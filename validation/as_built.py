@@ -9,7 +9,7 @@ import time
 from collections import Counter, defaultdict
 
 import numpy as np
-from true_bridge import UNDAMAGED
+from true_bridge import RELATIVE_NOISE, UNDAMAGED
 from true_decks import five_girders, harsh_deck, other_deck
 from true_trusses import truss
 from truth_check import differences
@@ -19,6 +19,7 @@ import spanwatch
 FAMILIES = {"five girders": five_girders, "other decks": other_deck, "harsh decks": harsh_deck, "trusses": truss}
 REFERENCES = "no reference", "reference", "other cases"
 LOSS, CRACKS, UNDER_A_GAUGE = 0.3, (0.8, 0.6), 0.2
+CLEAR = 10
 EVEN = f"{LOSS:.0%} loss"
 
 
@@ -42,37 +43,51 @@ def estimators(bridge, rng):
             yield None
 
 
-def outcomes(kind, damage, found):
+def shows(bridge, damage):
+    """Whether it moves the true readings by CLEAR times their noise, in all. No method finds what does not."""
+    sound, damaged = (np.array([list(row.values()) for row in bridge.exact(d).values()]) for d in (UNDAMAGED, damage))
+    gauges = bridge.drawings["gauges"]
+    noise = np.hypot(RELATIVE_NOISE * sound, [gauges[name]["absolute"] for name in bridge.gauges])
+    return np.linalg.norm((damaged - sound) / noise) >= CLEAR
+
+
+def outcomes(kind, damage, clear, found):
     """For each row of the table, whether this estimate counts towards it. A refusal counts as a miss."""
     verdict, members = (found.verdict, found.members) if found else ("refused", {})
     if damage is UNDAMAGED:
         return {f"{kind}: {name}": verdict == name for name in ("healthy", "inconclusive", "damaged", "refused")}
     likeliest = max(members, key=lambda name: members[name].probability, default=None)
     named = verdict == "damaged" and likeliest in damage.accepted
-    if kind != EVEN:
-        return {f"{kind}: called damaged": verdict == "damaged", f"{kind}: it or a neighbour named": named}
-    low, high = members[damage.accepted[0]].interval if members else (np.nan, np.nan)
-    return {
-        f"{kind}: called damaged": verdict == "damaged",
+    rows = {
         f"{kind}: named": named,
-        f"{kind}: in the 90% interval": low <= damage.loss <= high,
-        f"{kind}: named, and in the interval": named and low <= damage.loss <= high,
+        f"{kind}: others named": verdict == "damaged" and not named,
+        f"{kind}: clear": clear,
+        f"{kind}: clear, and named": clear and named,
+        f"{kind}: clear, and called healthy": clear and verdict == "healthy",
     }
+    if kind != EVEN:
+        return rows
+    low, high = members[damage.accepted[0]].interval if members else (np.nan, np.nan)
+    covered = low <= damage.loss <= high
+    return rows | {f"{kind}: in the 90% interval": covered, f"{kind}: named, and in the interval": named and covered}
 
 
 def study(family, seeds):
     counts, seconds = defaultdict(Counter), defaultdict(list)
     for seed in seeds:
         bridge, rng = FAMILIES[family](seed), np.random.default_rng([seed, 1])
-        tests = {kind: (damage, bridge.test(rng, damage)) for kind, damage in damages(bridge, rng).items()}
+        tests = {
+            kind: (damage, shows(bridge, damage), bridge.test(rng, damage))
+            for kind, damage in damages(bridge, rng).items()
+        }
         for reference, estimator in zip(REFERENCES, estimators(bridge, rng), strict=True):
-            for kind, (damage, readings) in tests.items():
+            for kind, (damage, clear, readings) in tests.items():
                 found = None
                 if estimator:
                     start = time.perf_counter()
                     found = estimator.estimate(readings)
                     seconds[reference].append(time.perf_counter() - start)
-                for row, counted in outcomes(kind, damage, found).items():
+                for row, counted in outcomes(kind, damage, clear, found).items():
                     counts[row][reference] += int(counted)
     print_row(f"\n{family}, of {len(seeds)} simulated".ljust(41), REFERENCES)
     for row, count in counts.items():

@@ -71,11 +71,17 @@ class Explanations:
         for index in np.flatnonzero([cause.kind in (YIELDING, SEIZED) for cause in causes.each]):
             cause, effect = causes.each[index], hypothesis.effects[:, index]
             signal = effect * np.expm1(states[cause.quantities[0]]).clip(0)
-            along, power = signal @ hypothesis.effects[:, even], np.sum(hypothesis.effects[:, even] ** 2, axis=0) + 1e-30
+            along, power = (
+                signal @ hypothesis.effects[:, even],
+                np.sum(hypothesis.effects[:, even] ** 2, axis=0) + 1e-30,
+            )
             left = signal @ signal - along.clip(0) ** 2 / power
             losses = to_loss((along / power).clip(0), causes.determinacy[even])
             if signal @ signal > SEEN**2 and (alike := np.flatnonzero((left < TOLD_APART**2) & (losses < 0.6))).size:
-                named = (f"{self._response.suspects[each]} ({losses[each]:.0%})" for each in alike[np.argsort(left[alike])][:3])
+                named = (
+                    f"{self._response.suspects[each]} ({losses[each]:.0%})"
+                    for each in alike[np.argsort(left[alike])][:3]
+                )
                 sentences.append(f" A loss in {' or '.join(named)} would read the same as {cause.subject} does.")
         return "".join(sentences[:2])
 

@@ -37,7 +37,9 @@ def conclude(
     if chance >= SURE:
         return "damaged", _damage(explanations) + f" Besides, {listing(gauges + bearings)}." * bool(gauges + bearings)
     places = listing(map(explanations.worded, explanations.places()), 3)
-    also = explanations.look_alikes() or f" Damage in {explanations.likeliest(0.2)} would fit too." * bool(explanations.likeliest(0.2))
+    also = explanations.look_alikes() or f" Damage in {explanations.likeliest(0.2)} would fit too." * bool(
+        explanations.likeliest(0.2)
+    )
     if gauges or bearings:
         since = "Since the reference, " if has_reference else "It seems that "
         return "inconclusive", f"{since}{listing(gauges + bearings)}.{also} Inspect it, and repeat the test."

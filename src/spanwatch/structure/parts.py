@@ -170,7 +170,12 @@ class Uncertainty(Schema):
     absolute: NonNegative = 0.0
     stiffness: Annotated[NonNegative, Field(lt=0.5)] = 0.01
     load: Annotated[NonNegative, Field(lt=0.5)] = 0.005
-    as_built: bool = True  # whether the structure and the test may differ from the model by more than that
+    as_built: bool | None = None  # whether the structure and the test may differ from the model by more than that
+
+    @property
+    def may_be_larger(self) -> bool:
+        """Unless told, it may. But a `stiffness` of zero says that the model is exact."""
+        return bool(self.stiffness) if self.as_built is None else self.as_built
 
 
 class Grid(Schema):

@@ -20,6 +20,7 @@ from spanwatch.updating.linearise import Linearised
 Scales = Mapping[Family, float]  # One that is not given has its usual size.
 
 _DOUBT = 1.0  # the standard deviation of the logarithm of a scale, before the readings
+_OTHERS = 3  # So many hypotheses share the even chance that the errors are not as stated.
 _STEPS, _SETTLED = 3, 0.1
 
 
@@ -93,7 +94,8 @@ class Hypothesis:
     def cost(self) -> float:
         """What it adds to −2 log posterior, besides the misfit. Each fitted scale costs its prior and its freedom."""
         fitted = ((np.log(self.scale(family)) / _DOUBT, count * _DOUBT**2) for family, count in self.fixed.items())
-        return self.covariance.log_determinant + float(sum(far**2 + np.log1p(sure) for far, sure in fitted))
+        prior = sum(far**2 + np.log1p(sure) for far, sure in fitted) + 2 * np.log(_OTHERS) * bool(self.fixed)
+        return self.covariance.log_determinant + float(prior)
 
     def expected_state(self, amplitudes: Floats) -> Floats:
         """Of the undamaged structure, given these amplitudes."""

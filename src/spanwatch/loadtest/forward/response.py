@@ -53,7 +53,7 @@ class Response(ForwardModel):
         self, suspects: Sequence[str], cases: Sequence[str], gauges: Mapping[str, Instrument], uncertainty: Uncertainty
     ) -> None:
         self.suspects, self.cases, self.gauges = tuple(suspects), tuple(cases), tuple(gauges)
-        self.uncertainty, self.shape, self.as_built = uncertainty, (len(cases), len(gauges)), uncertainty.as_built
+        self.uncertainty, self.shape, self.as_built = uncertainty, (len(cases), len(gauges)), uncertainty.may_be_larger
         self.scales = {name: gauge.scale for name, gauge in gauges.items()}
         self.relative = np.tile([gauge.relative for gauge in gauges.values()], len(cases))
         self.absolute = np.tile([gauge.absolute for gauge in gauges.values()], len(cases))
@@ -149,7 +149,7 @@ class Response(ForwardModel):
                 for index, name in enumerate(self.gauges, start=self.structural)
             ]
         everywhere = Cause(WIDESPREAD, "every member", np.arange(self.elements), 1, _WIDESPREAD, size=(0.15, 0.1))
-        return causes + [everywhere] * has_reference
+        return [cause for cause in causes if self.as_built or cause.suspect >= 0] + [everywhere] * has_reference
 
     def spreads(self, has_reference: bool, widespread: float) -> list[Spread]:
         stated, each = self.uncertainty.stiffness, list(np.arange(self.elements)[:, None])
