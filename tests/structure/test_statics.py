@@ -7,7 +7,7 @@ import pytest
 from Pynite import FEModel3D
 
 from spanwatch import Structure, guyan_reduce, predict_readings
-from spanwatch.structure.as_built import AsBuilt, Crack
+from spanwatch.structure.as_built.solver import AsBuilt, Crack
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.statics import StaticState, scenario_readings
 

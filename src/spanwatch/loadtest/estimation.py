@@ -70,6 +70,8 @@ def estimate_test(fitter: Fitter, observed: Observed, test: str, seed: int) -> E
         hidden_cracks=hiding,
         as_built=tuple(parameters),
         findings=tuple(findings),
-        deliverables=unexplained.deliverables if mistake else deliverables(response, observed, posterior, parameters),
+        deliverables=unexplained.deliverables
+        if mistake
+        else deliverables(response, observed, posterior, parameters, verdict),
         calibrated_model=None if mistake else calibrated_model(response, posterior),
     )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spanwatch.errors import listing
 from spanwatch.loadtest.forward.model_response import CRACK, SEIZED, YIELDING, ModelResponse
 from spanwatch.loadtest.forward.response import HIGH, LOW, Response
 from spanwatch.loadtest.results import FoundCrack

@@ -12,8 +12,8 @@ from spanwatch.planning.effects import candidate_effects
 from spanwatch.planning.objectives import OBJECTIVES, Aim
 from spanwatch.planning.resolution import assumed_resolutions, with_resolutions
 from spanwatch.planning.search import choose
-from spanwatch.structure.crossing import position_name
 from spanwatch.structure.model import Structure
+from spanwatch.structure.trucks.crossing import position_name
 from spanwatch.tabular import Columns, Tabular
 
 

@@ -6,8 +6,8 @@ from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.results import Estimate
 from spanwatch.report.page import Chart
 from spanwatch.report.style import BLUE, GREY, INK, ORANGE, Trace, dots, figure, line, text
-from spanwatch.structure.crossing import position_name
 from spanwatch.structure.model import Structure
+from spanwatch.structure.trucks.crossing import position_name
 
 _MOST_LINES = 8
 _FEWEST_POSITIONS = 3

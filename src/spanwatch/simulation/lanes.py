@@ -13,7 +13,7 @@ from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Load
-from spanwatch.structure.track import Track
+from spanwatch.structure.trucks.track import Track
 
 Roughness = Literal["A", "B", "C", "D"]
 

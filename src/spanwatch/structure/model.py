@@ -12,8 +12,6 @@ from spanwatch.errors import SettingError, suggestion
 from spanwatch.record import Floats, name_key
 from spanwatch.schema import Number, Positive, Schema
 from spanwatch.structure.candidates import Candidates
-from spanwatch.structure.crossing import Crossing, position_name
-from spanwatch.structure.deck import Deck, Roadway
 from spanwatch.structure.gauge_units import LengthUnit, gauge_scale
 from spanwatch.structure.parts import (
     DIRECTIONS,
@@ -27,9 +25,11 @@ from spanwatch.structure.parts import (
     Spring,
     Uncertainty,
 )
-from spanwatch.structure.rating import Rating
-from spanwatch.structure.track import Track
-from spanwatch.structure.trucks import Truck, Vehicle
+from spanwatch.structure.trucks.crossing import Crossing, position_name
+from spanwatch.structure.trucks.deck import Deck, Roadway
+from spanwatch.structure.trucks.rating import Rating
+from spanwatch.structure.trucks.track import Track
+from spanwatch.structure.trucks.truck import Truck, Vehicle
 from spanwatch.tabular import Columns, Tabular, fields_of
 
 MOST_MEMBERS = 20_000

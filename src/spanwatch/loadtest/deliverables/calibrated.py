@@ -6,7 +6,7 @@ import numpy as np
 
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.record import Floats
-from spanwatch.structure.as_built import AsBuilt
+from spanwatch.structure.as_built.solver import AsBuilt
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Gauge, Material, Spring
 from spanwatch.updating.posterior import Posterior

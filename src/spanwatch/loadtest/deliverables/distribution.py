@@ -7,10 +7,10 @@ import numpy as np
 from spanwatch.loadtest.deliverables.effects import MOMENT, Effects, upper_sides
 from spanwatch.loadtest.results import Table
 from spanwatch.record import Floats
-from spanwatch.structure.as_built import Solution
+from spanwatch.structure.as_built.lines import member_lines
+from spanwatch.structure.as_built.solver import Solution
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.lines import member_lines
-from spanwatch.structure.track import Track
+from spanwatch.structure.trucks.track import Track
 
 _STATIONS = 40  # along a deck that has no gauged section
 _ABREAST = 0.03  # of a line's length: gauges this close along it are on one section of the deck

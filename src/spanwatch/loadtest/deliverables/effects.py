@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spanwatch.record import Floats
-from spanwatch.structure.as_built import Solution
+from spanwatch.structure.as_built.solver import Solution
 from spanwatch.structure.assembly import Assembly
 
 AXIAL, SHEAR, MOMENT = range(3)

@@ -7,7 +7,7 @@ import numpy as np
 from spanwatch.loadtest.deliverables.effects import EFFECTS, Effects
 from spanwatch.loadtest.results import Table
 from spanwatch.record import Integers
-from spanwatch.structure.as_built import Solution
+from spanwatch.structure.as_built.solver import Solution
 from spanwatch.structure.assembly import Assembly
 
 _END = 1 - 1e-9  # A wheel right over a joint goes into the joint, and is no shear in the member.

@@ -13,7 +13,6 @@ from spanwatch.loadtest.deliverables.rating import rating_factors
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.results import Deliverables, Parameter, Verdict
-from spanwatch.loadtest.verdict import conclude
 from spanwatch.structure.model import Structure
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.posterior import Posterior
@@ -24,9 +23,9 @@ def deliverables(
     observed: Observed,
     posterior: Posterior,
     parameters: Sequence[Parameter],
-    verdict: Verdict | None = None,
+    verdict: Verdict,
 ) -> Deliverables:
-    """Those that the response can give. Unless it is given, the `verdict` is what the posterior alone says."""
+    """Those that the response can give."""
     comparison = by_gauge(response, observed.readings)
     if not isinstance(response, ModelResponse):
         return Deliverables(comparison)
@@ -36,7 +35,6 @@ def deliverables(
     tested = np.flatnonzero(np.isfinite(measured).any(axis=1))
     rating = None
     if structure.rating:
-        verdict = verdict or conclude(response, posterior, parameters, None)[0]
         rating = rating_factors(response, structure.rating, posterior, verdict, calibrated, tested)
     return Deliverables(
         comparison,

@@ -6,12 +6,12 @@ import numpy as np
 
 from spanwatch.loadtest.deliverables.effects import EFFECTS, Effects
 from spanwatch.record import Floats
-from spanwatch.structure.as_built import AsBuilt, Solution
-from spanwatch.structure.crossing import Crossing
+from spanwatch.structure.as_built.solver import AsBuilt, Solution
 from spanwatch.structure.loading import Loading
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Load
-from spanwatch.structure.rating import Check, Rating
+from spanwatch.structure.trucks.crossing import Crossing
+from spanwatch.structure.trucks.rating import Check, Rating
 
 _STEPS = 50  # along the structure
 # In steps. Shear jumps at its section, and on a curved deck the place of the jump is known only roughly.

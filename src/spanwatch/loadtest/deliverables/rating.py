@@ -8,7 +8,7 @@ from spanwatch.loadtest.deliverables.live_load import LiveLoad
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.results import Verdict
 from spanwatch.record import Floats, Integers
-from spanwatch.structure.rating import Check, Rating
+from spanwatch.structure.trucks.rating import Check, Rating
 from spanwatch.updating.posterior import TAIL, Posterior
 
 FORMULA = "RF = (C - dead_factor * D) / (live_factor * L * (1 + impact))"  # Any terminal can print it.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spanwatch.structure.as_built import Crack
+from spanwatch.structure.as_built.solver import Crack
 from spanwatch.structure.assembly import Assembly
 
 PARTS = 5  # A crack is at most this many times shorter than its suspect,

@@ -11,7 +11,7 @@ from spanwatch.loadtest.forward.response import Instrument, Response
 from spanwatch.loadtest.forward.truck_errors import TruckErrors
 from spanwatch.loadtest.forward.variations import Variation, bearing_name, variations
 from spanwatch.record import Floats
-from spanwatch.structure.as_built import AsBuilt, Crack
+from spanwatch.structure.as_built.solver import AsBuilt, Crack
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, measured_assembly, scenario_readings
 from spanwatch.updating.causes import Cause

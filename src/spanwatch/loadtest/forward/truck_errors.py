@@ -6,10 +6,10 @@ import numpy as np
 
 from spanwatch.loadtest.forward.variations import LANES, PLACES, TRUCK_WEIGHTS
 from spanwatch.record import Floats
-from spanwatch.structure.as_built import Solution
+from spanwatch.structure.as_built.solver import Solution
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.loading import Loading
-from spanwatch.structure.trucks import Vehicle
+from spanwatch.structure.trucks.truck import Vehicle
 from spanwatch.updating.forward_model import Errors
 
 WEIGHT, PLACE = 0.015, 0.12  # standard deviations: a share of the weight, and of the truck's yardstick

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwatch.record import Floats, Integers
-from spanwatch.structure.as_built import AsBuilt
-from spanwatch.structure.lines import member_lines
+from spanwatch.structure.as_built.lines import member_lines
+from spanwatch.structure.as_built.solver import AsBuilt
 from spanwatch.updating.forward_model import Family
 
 MODULUS = Family("modulus", widest=4, lasting=True, alone=True)

@@ -13,8 +13,8 @@ from spanwatch.loadtest.logger.levels import Zero
 from spanwatch.loadtest.logger.repeats import NOTABLE, SKIP, mean_of, one_spelling, row_of
 from spanwatch.loadtest.logger.results import LoggedTest, Pass, spans_text
 from spanwatch.record import Floats, Mask, name_key
-from spanwatch.structure.crossing import MOST_POSITIONS, position_name
 from spanwatch.structure.model import Structure
+from spanwatch.structure.trucks.crossing import MOST_POSITIONS, position_name
 
 
 def deck_of(model: Structure | None, cases: Sequence[str] | None, step: float | None) -> Deck | None:

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from spanwatch.schema import NonNegative, Number, Positive, Schema
-from spanwatch.structure.deck import Lines, Roadway
 from spanwatch.structure.parts import Load
-from spanwatch.structure.track import Track, check_level
-from spanwatch.structure.trucks import Axles, Truck, Vehicle
+from spanwatch.structure.trucks.deck import Lines, Roadway
+from spanwatch.structure.trucks.track import Track, check_level
+from spanwatch.structure.trucks.truck import Axles, Truck, Vehicle
 
 MOST_POSITIONS = 2000
 

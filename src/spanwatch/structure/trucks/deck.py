@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field
 from spanwatch.record import Floats
 from spanwatch.schema import Schema
 from spanwatch.structure.parts import Load
-from spanwatch.structure.track import Track, check_level, nearest_legs
-from spanwatch.structure.trucks import Truck, Vehicle
+from spanwatch.structure.trucks.track import Track, check_level, nearest_legs
+from spanwatch.structure.trucks.truck import Truck, Vehicle
 
 
 def _nested(lines: Any) -> Any:

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from spanwatch.schema import Fraction, NonNegative, Number, Positive, Schema
-from spanwatch.structure.crossing import Crossing
-from spanwatch.structure.deck import Lines
+from spanwatch.structure.trucks.crossing import Crossing
+from spanwatch.structure.trucks.deck import Lines
 
 _MOST_RELIEF = 0.2  # of the capacity. A dead load that relieves it by more is taken for a slip of the sign.
 

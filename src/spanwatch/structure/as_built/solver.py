@@ -11,8 +11,8 @@ import numpy as np
 import scipy.sparse
 
 from spanwatch.record import Floats
+from spanwatch.structure.as_built.bearings import Bearings
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.bearings import Bearings
 from spanwatch.structure.loading import Loading
 from spanwatch.structure.sections import Sections
 from spanwatch.structure.statics import factorised
