@@ -10,16 +10,16 @@ from timing import best_costs, best_seconds, command, python, row
 import spanwatch
 from spanwatch.examples.static import footbridge, simulate_test
 from spanwatch.io.text.writer import write_csv
-from spanwatch.loadtest.estimator import SCENARIOS
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.structure.parts import Material
 
 IMPORTS = python("-c", "import numpy, scipy.linalg, scipy.sparse.linalg, numba, polars, pydantic, typer")
+SCENARIOS = 2000
 STEEL = Material(E=210e9, density=7850)
 
 
 def scenarios(structure):
-    losses = spanwatch.Prior().draw(SCENARIOS, len(structure.members), np.random.default_rng(0))
+    losses = spanwatch.propose_scenarios(structure.suspect_names, SCENARIOS)[::-1]
     exact = pynite_readings(structure, losses[1])
     np.testing.assert_allclose(ModelResponse(structure).scenarios(losses)[1], exact, atol=1e-8 * abs(exact).max())
     ours, theirs = best_seconds(

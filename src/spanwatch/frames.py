@@ -58,7 +58,7 @@ def named_table(frame: Any, text: Collection[str], index: str) -> NamedTable:
     return table
 
 
-def _row_of_units(columns: "pl.DataFrame") -> dict[str, str]:
+def _row_of_units(columns: pl.DataFrame) -> dict[str, str]:
     """By column, the words in a first row that has no numbers, if any of them is a unit that stands over a number."""
     if len(columns) < 2:
         return {}
@@ -69,7 +69,7 @@ def _row_of_units(columns: "pl.DataFrame") -> dict[str, str]:
     return words if only_words and any(cell != "-" and is_unit(unit_and_sign(cell)[0]) for cell in over_numbers) else {}
 
 
-def _as_texts(column: "pl.Series") -> list[str]:
+def _as_texts(column: pl.Series) -> list[str]:
     return as_written(column.to_frame(), header=False).split("\n")[:-1]
 
 
@@ -105,7 +105,7 @@ def numbers_by_name(given: Any, argument: str) -> dict[str, float]:
     )
 
 
-def as_polars(frame: Any) -> "pl.DataFrame":
+def as_polars(frame: Any) -> pl.DataFrame:
     """The frame's columns, after its index if that has a name or holds times."""
     import polars as pl
 
@@ -124,7 +124,7 @@ def as_polars(frame: Any) -> "pl.DataFrame":
     return pl.DataFrame([_series(str(name), values) for name, values in frame.items()])
 
 
-def _series(name: str, values: Any) -> "pl.Series":
+def _series(name: str, values: Any) -> pl.Series:
     import polars as pl
 
     if values.dtype.kind == "M" and values.dt.tz is not None:
@@ -138,7 +138,7 @@ def _series(name: str, values: Any) -> "pl.Series":
     )
 
 
-def as_written(frame: "pl.DataFrame", *, header: bool = True) -> str:
+def as_written(frame: pl.DataFrame, *, header: bool = True) -> str:
     """The frame as a text table, with whole numbers as a person types them."""
     import polars as pl
 

@@ -70,7 +70,7 @@ class Record(Tabular):
     pauses: tuple[float, ...]
     start: datetime | None
     offset: float
-    slow: tuple["Record", ...]
+    slow: tuple[Record, ...]
     source: str
     notes: tuple[str, ...]
 
@@ -85,7 +85,7 @@ class Record(Tabular):
         pauses: Sequence[float] = (),
         start: datetime | None = None,
         offset: float = 0.0,
-        slow: Sequence["Record"] = (),
+        slow: Sequence[Record] = (),
         source: str = "record",
         notes: Sequence[str] = (),
     ) -> None:

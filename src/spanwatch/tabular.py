@@ -18,7 +18,7 @@ _LONGEST = 300  # characters
 class Tabular(ABC):
     """A result that can be shown as a table."""
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """Give the result's main table as a data frame. The class's description lists its columns.
 
         Returns

@@ -32,11 +32,6 @@ def test_the_damaged_members_and_their_losses_are_found(structure, estimator, da
     json.dumps(found.to_dict(), allow_nan=False)
 
 
-def test_the_ls_svm_alone_is_already_close(structure, estimator):
-    guess = estimator.first_guess(as_array(structure, simulate_test(structure, {"deck1": 0.3})).ravel())
-    np.testing.assert_allclose(guess, 0.3 * np.eye(13)[0], atol=0.06)
-
-
 def test_intervals_cover_about_nine_in_ten(structure, estimator):
     rng, covered = np.random.default_rng(0), []
     for seed in range(40):
@@ -102,8 +97,7 @@ def test_noise_measured_with_the_readings_counts_where_it_is_more_than_stated(st
         (np.s_[2], -1, "case right (with the sign flipped"),
         (np.s_[0, 2], -1, "gauge sag_D in case left (with the sign flipped"),
         (np.s_[1, 1], 1.5, "Check gauge sag_C in case middle"),
-        (np.s_[:], 0.8, "Reference readings"),
-        (np.s_[:], 1.06, "times those expected"),
+        (np.s_[:], 0.3, "times those expected"),
         (np.s_[:], 9.81, "times those expected"),
     ],
 )

@@ -30,10 +30,12 @@ def test_readings_and_their_derivatives_match_the_solver_between_the_rows():
     model = ModelResponse(FRAME.structure)
     table = read_scenarios(solved(FRAME.structure, propose_scenarios(model.suspects)))
     response, losses = TableResponse(table, model.uncertainty, {}), np.array([0.23, 0, 0, 0.31, *[0] * 8])
-    exact, found = model.at(losses, np.log(1.4)), response.at(losses, np.log(1.4))
+    stiffness = np.log(1.4) + np.log1p(-losses)
+    exact = model.solve(np.pad(stiffness, (0, model.structural - 12)))
+    found, by_member = response.solve(np.append(stiffness, np.log(1.4))), exact.sensitivity[:, :12]
     np.testing.assert_allclose(found.readings, exact.readings, rtol=2e-3)
-    errors = np.abs(found.sensitivity - np.column_stack([exact.sensitivity, np.zeros(12)]))
-    assert (errors < 0.02 * np.abs(exact.sensitivity).sum(axis=1, keepdims=True)).all()
+    errors = np.abs(found.sensitivity - np.column_stack([by_member, np.zeros(12)]))
+    assert (errors < 0.02 * np.abs(by_member).sum(axis=1, keepdims=True)).all()
 
 
 @pytest.mark.parametrize("damage", [{}, {"deck1": 0.25}, {"brace1": 0.15, "deck2": 0.4}])

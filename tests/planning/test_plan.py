@@ -7,6 +7,7 @@ import pytest
 
 from spanwatch import Estimator, SpanwatchError, Structure, plan_test
 from spanwatch.examples.static import footbridge, simulate_test
+from spanwatch.planning.objectives import Objective, WorstDetectable
 from spanwatch.planning.search import choose
 
 TRUCK = {"axles": [30e3, 50e3], "spacing": [3], "path": ["deck1", "deck2", "deck3", "deck4"], "step": 1}
@@ -26,11 +27,11 @@ def test_the_search_comes_near_an_exhaustive_one(seed):
         return np.linalg.inv(np.eye(6) + rows.T @ rows).diagonal()[:4].sum()
 
     every = [variance(c, g) for c in combinations(range(5), 3) for g in combinations(range(10), 3)]
-    assert variance(*choose(effects, 4, 3, 3, [])) <= np.quantile(every, 0.01)
+    assert variance(*choose(effects, Objective(4), 3, 3, [])) <= np.quantile(every, 0.01)
 
 
 def test_the_smallest_detectable_loss_is_where_nine_tests_in_ten_find_it():
-    structure = footbridge()
+    structure = changed(uncertainty=dict(footbridge().uncertainty) | {"as_built": False})
     present, estimator = plan_test(structure).present, Estimator.train(structure)
     assert present.detectable["post2"] is None
     assert ("deck3", "deck4") in present.visibility.indistinguishable
@@ -43,6 +44,35 @@ def test_the_smallest_detectable_loss_is_where_nine_tests_in_ten_find_it():
         return np.mean([estimator.estimate(test).verdict == "damaged" for test in tests])
 
     assert found(0.75) < 0.9 <= found(1.25)
+
+
+def test_a_plan_counts_the_structure_as_built_and_what_a_reference_gains():
+    exact = plan_test(changed(uncertainty=dict(footbridge().uncertainty) | {"as_built": False})).present
+    as_built = plan_test(footbridge()).present
+    for name in ("deck1", "top2", "brace1"):
+        assert as_built.detectable[name] > max(1.2 * exact.detectable[name], as_built.with_reference[name])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_worst_detectable_loss_comes_near_that_of_an_exhaustive_search(seed):
+    rng = np.random.default_rng(seed)
+    effects = 10 * rng.normal(size=(2, 12, 8)) * rng.lognormal(size=(1, 12, 8))
+
+    def weakest(gauges):
+        losses, errors = np.hsplit(effects[:, gauges].reshape(-1, 8), [6])
+        return np.diag(losses.T @ np.linalg.solve(np.eye(6) + errors @ errors.T, losses)).min()
+
+    scaled = effects * np.r_[[WorstDetectable.spread] * 6, 1, 1]
+    every = [weakest(list(gauges)) for gauges in combinations(range(12), 3)]
+    assert weakest(choose(scaled, WorstDetectable(6), 2, 3, [])[1]) >= np.quantile(every, 0.95)
+
+
+def test_a_plan_for_the_worst_member_leaves_it_less_to_hide():
+    def worst(aim):
+        planned = plan_test(footbridge(), gauges=5, cases=3, minimise=aim).planned
+        return max(loss or 1 for loss in planned.detectable.values())
+
+    assert worst("worst") < worst("variance")
 
 
 def test_a_plan_of_the_same_size_sees_more():
@@ -87,6 +117,7 @@ def test_a_plan_does_not_count_on_readings_too_small_to_take():
     [
         ({"gauges": 0}, "ask for 1 to 26"),
         ({"gauges": 99}, "ask for 1 to 26"),
+        ({"gauges": 3, "minimise": "cost"}, "Choose from: variance, worst"),
         ({"cases": 99}, "99 cases"),
         ({"gauges": 2, "candidates": {"nodes": ["Z"]}}, "no node 'Z'"),
         ({"gauges": 2, "candidates": {"measures": ["uz"]}}, "plane model has no 'uz'"),

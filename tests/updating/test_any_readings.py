@@ -2,39 +2,48 @@
 
 import numpy as np
 import pytest
-from spanwatch.updating.model_updating import UpdatedModel
 
-from spanwatch.updating.forward_model import ForwardModel, Tangent
+from spanwatch.updating.causes import Cause, Causes, columns
+from spanwatch.updating.forward_model import STATED, Errors, Family, ForwardModel, Observed, Spread, Tangent
 from spanwatch.updating.identifiability import Identifiability
-from spanwatch.updating.linearise import Linearised, measure_determinacy
-from spanwatch.updating.posterior import PosteriorSolver
+from spanwatch.updating.linearise import Problem
+from spanwatch.updating.posterior import Posterior
 from spanwatch.updating.prior import Prior
+from spanwatch.updating.search import search
 
 STOREYS, NOISE = 5, 1e-3
 DRIFTS = np.eye(STOREYS) - np.eye(STOREYS, k=-1)
 
 
 class LogFrequencies(ForwardModel):
-    suspects, incidence, stiffness_error = tuple("abcde"), np.eye(STOREYS), 0.002
+    suspects, shape, quantities = tuple("abcde"), (STOREYS, 1), STOREYS
 
-    def at(self, losses, log_stiffness=0.0):
-        stiffness = (1 - losses) * np.exp(log_stiffness)
+    def at(self, state):
+        stiffness = np.exp(state)
         squares, shapes = np.linalg.eigh(DRIFTS.T * stiffness @ DRIFTS)
         return Tangent(np.log(squares) / 2, (DRIFTS @ shapes).T ** 2 * stiffness / squares[:, None] / 2)
 
-    def covariance(self, tangent, measured, taken):
-        return NOISE**2 * np.eye(len(taken))
+    def causes(self, has_reference):
+        return [Cause("even", name, np.array([storey]), 1, 1.0, storey) for storey, name in enumerate(self.suspects)]
+
+    def spreads(self, has_reference, widespread):
+        return [Spread(Family("modulus", 3, lasting=True, alone=True), columns([np.arange(STOREYS)], [0.1], STOREYS))]
+
+    def errors(self, tangent, observed):
+        return [Errors(STATED, np.full(STOREYS, NOISE))]
 
 
-@pytest.mark.parametrize("error", [0, 0.1], ids=["as modelled", "stiffer, with a reference"])
-def test_a_loss_is_found_from_frequencies(error):
+@pytest.mark.parametrize(("error", "has_reference"), [(0, False), (0.1, False), (0.1, True)])
+def test_a_loss_is_found_from_frequencies(error, has_reference):
     model, rng, truth = LogFrequencies(), np.random.default_rng(0), np.array([0, 0, 0.25, 0, 0])
-    reference, measured = (
-        model.at(losses, error).readings + rng.normal(0, NOISE, STOREYS) for losses in (0 * truth, truth)
+    reference, today = (
+        Observed(model.at(np.log1p(-losses) + error).readings + rng.normal(0, NOISE, STOREYS))
+        for losses in (0 * truth, truth)
     )
-    updated = UpdatedModel.from_reference(model, reference[None]) if error else UpdatedModel.stated(model)
-    determinacy = measure_determinacy(model, undamaged := Linearised.undamaged(model))
-    solver = PosteriorSolver(model, updated, determinacy, Prior(), seed=0)
-    posterior = solver.posterior(solver.search(0 * truth, measured))
-    assert posterior.losses == pytest.approx(truth, abs=0.03)
-    assert Identifiability.of(undamaged.effects, determinacy, model.suspects).unobservable == ()
+    causes = Causes(model.causes(has_reference), STOREYS, np.full(STOREYS, 0.7), Prior())
+    posterior = Posterior.of(
+        search(Problem(model, causes, today, reference if has_reference else None), 0 * truth, 0 * truth)
+    )
+    assert posterior.losses.mean(axis=0) == pytest.approx(truth, abs=0.03)
+    assert posterior.states.mean() == pytest.approx(error, abs=0.01)
+    assert Identifiability.of(posterior.hypothesis).unobservable == ()

@@ -24,7 +24,7 @@ def assess_files(
     conditions: ConditionsByFile | Any = None,
     modes: bool = True,
     scheduler: str | None = None,
-) -> Generator[Assessment | SpanwatchError, None, None]:
+) -> Generator[Assessment | SpanwatchError]:
     """Assess many files, on every core or on a Dask cluster.
 
     Parameters

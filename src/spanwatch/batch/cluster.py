@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from spanwatch.errors import SettingError
-from spanwatch.numerics.threads import Mapper, Result, Task, in_order
+from spanwatch.numerics.threads import Mapper, in_order
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -28,7 +28,7 @@ def cluster_map(scheduler: str) -> Iterator[Mapper]:
             f"no Dask scheduler answers at '{scheduler}' ({error}). Give the address that `dask scheduler` prints."
         ) from None
 
-    def mapped(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def mapped[Task, Result](function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         # As a task's result the function goes to each worker once, and is made again if its holder dies.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # A baseline is large on purpose.
             shared = client.submit(partial(_same, function), pure=False)
@@ -65,5 +65,5 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _call(task: Task, function: Callable[[Task], Result]) -> Result:
+def _call[Task, Result](task: Task, function: Callable[[Task], Result]) -> Result:
     return function(task)

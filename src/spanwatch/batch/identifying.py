@@ -32,7 +32,7 @@ def identify_files(
     conditions: ConditionsByFile | Any = None,
     diagrams: bool = True,
     scheduler: str | None = None,
-) -> Generator[IdentifiedModes | SpanwatchError, None, None]:
+) -> Generator[IdentifiedModes | SpanwatchError]:
     """Identify and track the modes of many files, on every core or on a Dask cluster.
 
     Channels of temperature, humidity and wind are taken as conditions, unless they were chosen as sensors.

@@ -13,9 +13,9 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, Generic
+from typing import Any
 
-from spanwatch.numerics.threads import CORES, Result, Task, threaded_map
+from spanwatch.numerics.threads import CORES, threaded_map
 
 _TIMED_TASKS = 10
 _SMALL_TASK = 0.2  # seconds
@@ -25,7 +25,7 @@ _ONE_THREAD = dict.fromkeys(["NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OMP_NUM
 _adopted: list[Callable[[Any], Any]] = []  # in a helper: its function
 
 
-def local_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+def local_map[Task, Result](function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     with ExitStack() as stack:
         helpers, started = _Helpers(function, stack), 0.0
         for done, result in enumerate(threaded_map(helpers.run, tasks), start=1):
@@ -36,7 +36,7 @@ def local_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iter
             yield result
 
 
-class _Helpers(Generic[Task, Result]):
+class _Helpers[Task, Result]:
     def __init__(self, function: Callable[[Task], Result], stack: ExitStack) -> None:
         self._function, self._stack = function, stack
         self._idle: deque[Any] = deque()
@@ -55,7 +55,7 @@ class _Helpers(Generic[Task, Result]):
         try:
             helper = self._idle.popleft()
             result: Result = helper.submit(_run_adopted, task).result()
-        except (IndexError, BrokenExecutor):  # None is free, or this one has died.
+        except IndexError, BrokenExecutor:  # None is free, or this one has died.
             return self._function(task)
         self._idle.append(helper)
         return result

@@ -81,7 +81,7 @@ def assess(
         for_each_file(files, "Assessing", as_json, judge, finish=finish)
 
 
-def _describe(found: "Assessment", said: set[str]) -> None:
+def _describe(found: Assessment, said: set[str]) -> None:
     """A note that many files share is given once."""
     say(f"{found.file}: {found.verdict.replace('_', ' ').upper()}")
     say(f"  {found.reason}")

@@ -89,7 +89,7 @@ def baseline(
                 overlap=overlap,
                 seed=seed,
             )
-        except (FileError, RecordError):
+        except FileError, RecordError:
             _stop_at_unreadable(stored, as_json)
             raise
         spanwatch.save_baseline(learned, output)
@@ -102,7 +102,7 @@ def baseline(
         raise typer.Exit(NEEDS_ATTENTION)
 
 
-def _describe(learned: "spanwatch.Baseline", summary: dict[str, Any], output: Path) -> None:
+def _describe(learned: spanwatch.Baseline, summary: dict[str, Any], output: Path) -> None:
     from spanwatch.vibration.results import sensitivity_in_words
 
     alone = [name for name, others in zip(learned.names, learned.layout.neighbours, strict=True) if not others]
@@ -127,7 +127,7 @@ def _describe(learned: "spanwatch.Baseline", summary: dict[str, Any], output: Pa
     say_notes(learned.notes)
 
 
-def _stop_at_unreadable(files: list["spanwatch.RecordFile"], as_json: bool) -> None:
+def _stop_at_unreadable(files: list[spanwatch.RecordFile], as_json: bool) -> None:
     """Learning stops at the first file that cannot be read. Name them all, so that one more run will do."""
     unreadable = 0
     for file in files:

@@ -73,7 +73,7 @@ def modes(
     said: set[str] = set()
     kept = Collection()
 
-    def describe(found: "IdentifiedModes", cables: list["CableForce"]) -> None:
+    def describe(found: IdentifiedModes, cables: list[CableForce]) -> None:
         """A note that many files share is given once."""
         say(f"{found.file}: {len(found.frequencies) or 'no'} mode{'s' * (len(found.frequencies) != 1)}")
         if len(found.frequencies):

@@ -123,7 +123,7 @@ def simulate(
         say(f"Wrote {records} simulated record(s) to {output}. The lowest natural frequencies are {lowest} Hz.")
 
 
-def _structure(model: str) -> "spanwatch.Structure":
+def _structure(model: str) -> spanwatch.Structure:
     from spanwatch.examples.building import building
     from spanwatch.examples.cable_stayed import cable_stayed_bridge
     from spanwatch.examples.road_bridge import road_bridge
@@ -138,7 +138,7 @@ def _structure(model: str) -> "spanwatch.Structure":
     return shipped[model]() if model in shipped and not Path(model).is_file() else spanwatch.read_model(model)
 
 
-def _drawn(ranges: _Ranges, rng: "np.random.Generator") -> dict[str, Any]:
+def _drawn(ranges: _Ranges, rng: np.random.Generator) -> dict[str, Any]:
     return {name: rng.uniform(*bounds) for name, bounds in ranges.items()}
 
 

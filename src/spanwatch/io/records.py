@@ -92,7 +92,7 @@ class RecordFile:
             object.__setattr__(self, "paths", [self.paths])
 
     @classmethod
-    def each_of(cls, files: "PathLike | RecordFile | Iterable[PathLike | RecordFile]") -> list["RecordFile"]:
+    def each_of(cls, files: PathLike | RecordFile | Iterable[PathLike | RecordFile]) -> list[RecordFile]:
         many = [files] if isinstance(files, str) or not isinstance(files, Iterable) else files
         return [file if isinstance(file, RecordFile) else cls([file]) for file in many]
 

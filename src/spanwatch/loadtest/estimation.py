@@ -44,7 +44,7 @@ def estimate_test(fitter: Fitter, observed: Observed, test: str, seed: int) -> E
         return replace(unexplained, reason=" ".join([misfit_reason(response, fit), *response.caveats()]))
 
     losses, intervals = posterior.losses.mean(axis=0), map(tuple, posterior.intervals.tolist())
-    figures = map(MemberLoss, losses.tolist(), intervals, posterior.probabilities.tolist())
+    figures = map(MemberLoss, losses.tolist(), intervals, posterior.probabilities.tolist(), strict=True)
     members, parameters = dict(zip(response.suspects, figures, strict=True)), as_built(response, posterior)
     findings = [parameter.finding for parameter in parameters if parameter.finding]
     hiding = hidden_cracks(response, hypothesis)

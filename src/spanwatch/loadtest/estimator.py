@@ -19,6 +19,7 @@ from spanwatch.loadtest.forward.scenarios import ScenarioTable
 from spanwatch.loadtest.forward.table_response import TableResponse
 from spanwatch.loadtest.readings import Readings, each_test, to_vectors
 from spanwatch.loadtest.results import Estimate
+from spanwatch.numerics.threads import BLAS
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.structure.orientation import check_up
@@ -161,7 +162,8 @@ class Estimator(Tabular):
         if not len(tests):
             raise RecordError("the reference has no test. Give the readings of at least one.")
         measured, noise = tests.swapaxes(0, 1)
-        return replace(self, reference=checked_reference(self._fitter, measured, np.fmax.reduce(noise)))
+        with BLAS.on_one_thread():
+            return replace(self, reference=checked_reference(self._fitter, measured, np.fmax.reduce(noise)))
 
     def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
         """Estimate each member's loss from one test.
@@ -183,7 +185,8 @@ class Estimator(Tabular):
             The verdict, and each member's loss with its interval and probability.
         """
         observed = Observed(*to_vectors(self.response, readings))
-        return estimate_test(self._fitter, observed, test, self.seed if seed is None else seed)
+        with BLAS.on_one_thread():  # Its many small products take twice as long on two.
+            return estimate_test(self._fitter, observed, test, self.seed if seed is None else seed)
 
     @cached_property
     def _fitter(self) -> Fitter:

@@ -67,7 +67,7 @@ class Explanations:
         hypothesis, causes = self._posterior.hypothesis, self._causes
         states, even = self._posterior.undamaged_states.mean(axis=0), slice(causes.suspects)
         sentences = []
-        for index in np.flatnonzero([cause.kind in (YIELDING, SEIZED) for cause in causes.each]):
+        for index in np.flatnonzero([cause.kind in (YIELDING, SEIZED) for cause in causes.each]).tolist():
             cause, effect = causes.each[index], hypothesis.effects[:, index]
             signal = effect * np.expm1(states[cause.quantities[0]]).clip(0)
             along, power = (

@@ -164,7 +164,7 @@ class PaperEstimator(Tabular):
         intervals = np.clip(losses[:, None] + ndtri(1 - TAIL) * errors[:, None] * [-1, 1], 0, 1)
         least = np.array([min(filter(None, choices), default=LEVELS[1]) for choices in levels])
         rows = losses.tolist(), map(tuple, intervals.tolist()), ndtr((losses - least / 2) / errors).tolist()
-        members = dict(zip(self.response.suspects, map(MemberLoss, *rows), strict=True))
+        members = dict(zip(self.response.suspects, map(MemberLoss, *rows, strict=True), strict=True))
         found = [f"{name} ({member.loss:.0%})" for name, member in members.items() if member.probability > 0.5]
         verdict: Verdict = "damaged" if found else "healthy"
         reason = f"The LS-SVM finds stiffness lost in {listing(found)}." if found else "The LS-SVM finds no loss."

@@ -131,7 +131,7 @@ def to_vectors(response: Response, readings: Readings) -> tuple[Floats, Floats]:
     else:
         try:
             values = np.array(readings, dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise RecordError("the readings are not numbers. Give a frame, a dictionary or an array of them.") from None
         if values.shape not in (shape, (shape[0] * shape[1],)):
             raise RecordError(f"the readings have the shape {values.shape}. Give cases × gauges, which is {shape}.")

@@ -18,6 +18,7 @@ from spanwatch.updating.search import Fit
 SURE = 0.9
 _FARTHEST = 2.0  # times the model's stiffness, either way
 _SOFTEST = 0.95  # Structures are seldom built less stiff than this share of what was drawn.
+_MOST_SCATTER = 0.07  # from one sound member to the next
 _MAIN = 0.1  # A part with this share of the strain energy carries load.
 
 
@@ -49,10 +50,10 @@ def conclude(
             f"{places or explanations.likeliest()}, but noise or the structure as built could cause as much. Repeat "
             "the test, or add gauges or load cases."
         )
-    if not has_reference and (soft := _soft_parts(response, parameters)):
+    if not has_reference and (soft := _soft_parts(response, parameters) or _unevenness(response, posterior)):
         return "inconclusive", (
-            f"No one member stands out, but {listing(soft, 3)}. Widespread damage fits, and so do a lower modulus and "
-            "heavier loads than stated. Inspect it, or give reference readings of the undamaged structure."
+            f"No one member stands out, but {listing(soft, 3)}. Widespread damage fits, and so does a structure or a "
+            "load that is not as stated. Inspect it, or give reference readings of the undamaged structure."
         )
     if weak:
         return "inconclusive", (
@@ -87,6 +88,13 @@ def _soft_parts(response: Response, parameters: Sequence[Parameter]) -> list[str
         and shares[variation.quantities].sum() > _MAIN
     ]
     return soft[:1] if parameters and parameters[0].interval[1] < _SOFTEST else soft
+
+
+def _unevenness(response: Response, posterior: Posterior) -> list[str]:
+    family, usual = response.scatter(has_reference=False)
+    scatter = usual * posterior.hypothesis.scale(family)
+    uneven = scatter > max(_MOST_SCATTER, 2 * response.uncertainty.stiffness)
+    return [f"the members differ from each other by about {scatter:.0%}"] * uneven
 
 
 def misfit_reason(response: Response, fit: Fit) -> str:

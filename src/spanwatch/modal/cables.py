@@ -131,7 +131,7 @@ def cable_force(
     try:
         hertz = np.atleast_1d(np.asarray(frequencies, dtype=float))
         deviations = np.broadcast_to(np.asarray(0 if frequency_sd is None else frequency_sd, dtype=float), hertz.shape)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingError("give `frequencies=` as numbers, and `frequency_sd=` as one number for each.") from None
     if hertz.ndim != 1 or not (np.isfinite(hertz) & (hertz > 0)).all() or (deviations < 0).any():
         raise SettingError("give `frequencies=` as a list of positive numbers in Hz, and no negative `frequency_sd=`.")

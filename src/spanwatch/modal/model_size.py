@@ -40,7 +40,7 @@ class ModelSize:
         )
         affordable = samples * pieces / _SAMPLES_PER_COLUMN
         references = min(
-            np.sum(powers > _ABOVE_NOISE * floor) + 2, _MOST_REFERENCES, max(2, affordable // _FEWEST_ROWS)
+            int(np.sum(powers > _ABOVE_NOISE * floor)) + 2, _MOST_REFERENCES, max(2, affordable // _FEWEST_ROWS)
         )
         references = int(min(references, len(powers)))
         wanted = max(_USUAL_SIZE // references, _ENOUGH_ROWS)

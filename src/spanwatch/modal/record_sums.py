@@ -71,7 +71,7 @@ class RecordSums:
             saturated.update(np.flatnonzero(clipped_channels(piece.samples)).tolist() if with_checks else ())
             sizes = sizes or [_size(transform, band, count) for band in reversed(bands)]
             own = list(threaded_map(partial(_correlations, transform), sizes))
-            sums = list(map(add, sums, own)) if sums else own
+            sums = list(map(add, sums, own, strict=False)) if sums else own
             if with_checks:
                 spectra = Decomposition.of(transform, bands, [size.restoration for size in reversed(sizes)])
                 fdd = fdd + spectra if fdd else spectra

@@ -46,7 +46,7 @@ class Sensors(Tabular):
     masses: Floats
 
     @classmethod
-    def of(cls, given: "Sensors | Any") -> "Sensors":
+    def of(cls, given: Sensors | Any) -> Sensors:
         """Take a sensors table as it is, or from a pandas or Polars frame."""
         if isinstance(given, Sensors):
             return given

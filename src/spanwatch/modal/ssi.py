@@ -119,5 +119,5 @@ def _times(real: Floats, vectors: Spectra) -> Spectra:
 
 
 def _whitener(covariance: Floats) -> Floats:
-    inverse: Floats = scipy.linalg.lapack.dtrtri(np.linalg.cholesky(covariance), lower=1)[0]
+    inverse: Floats = scipy.linalg.lapack.dtrtri(np.linalg.cholesky(np.asarray(covariance, np.float64)), lower=1)[0]
     return inverse

@@ -34,7 +34,7 @@ def monitoring(
     site: Site,
     on_record: Callable[[Line], None] = lambda line: None,
     on_notice: Callable[[str], None] = _LOG.warning,
-) -> Iterator["Monitor"]:
+) -> Iterator[Monitor]:
     """Open a site's monitor, in a `with` statement. A site can have only one at a time.
 
     Parameters

@@ -55,7 +55,7 @@ class Worker:
         with suppress(OSError), self._process:  # This closes its pipes.
             pass
 
-    def _launched(self) -> "subprocess.Popen[bytes]":
+    def _launched(self) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-P", "-m", "spanwatch.monitor.worker_process"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
@@ -70,7 +70,7 @@ class Worker:
             process.stdin.write(json.dumps(request, default=str).encode() + b"\n")
             process.stdin.flush()
             return dict(json.loads(process.stdout.readline()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
         finally:
             timer.cancel()

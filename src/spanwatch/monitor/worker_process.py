@@ -51,7 +51,7 @@ def _replies(requests: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             yield _assessed(site, baseline, **request)
 
 
-def _assessed(site: dict[str, Any], baseline: "spanwatch.Baseline", path: str, name: str) -> dict[str, Any]:
+def _assessed(site: dict[str, Any], baseline: spanwatch.Baseline, path: str, name: str) -> dict[str, Any]:
     try:
         record = spanwatch.RecordFile([path], site["rate"], assumed_rate=baseline.rate).open()
         conditions = None

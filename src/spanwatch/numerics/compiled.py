@@ -3,12 +3,10 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import caching, event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning: they mark gaps.
 # A kernel that calls another takes it in whole. Otherwise a fresh and a cached one would round differently.
@@ -21,7 +19,7 @@ _OPTIONS: dict[str, Any] = {
 _COMPILING = "Compiling numerical kernels. That takes some seconds, and they are kept for later runs."
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the result beside the source or in the user's cache folder."""
     compiled: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # Neither folder can be written.

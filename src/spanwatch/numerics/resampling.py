@@ -64,7 +64,7 @@ def _decimated(values: Floats, up: int, down: int, taps: Floats) -> Floats:
         # Padding back to a multiple of `down` keeps every run, of every channel, on one grid of times.
         lead, level = start % down, np.median(values[start:stop])
         run = np.pad(values[start:stop] - np.float64(level), (lead, 0), mode="reflect")
-        filtered = resample_poly(run, up, down, window=taps.astype(np.float64), padtype="reflect") + level  # type: ignore[call-overload]
+        filtered = resample_poly(run, up, down, window=taps.astype(np.float64), padtype="reflect") + level
         first, origin = -(-start * up // down), (start - lead) * up // down
         result[first : origin + len(filtered)] = filtered[first - origin :]
     return result

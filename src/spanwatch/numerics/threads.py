@@ -12,10 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import islice
-from typing import Any, Protocol, TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from typing import Any, Protocol
 
 _AVAILABLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CORES = int(os.environ.get("NUMBA_NUM_THREADS", _AVAILABLE))
@@ -67,10 +64,12 @@ BLAS = _BlasThreads()
 class Mapper(Protocol):
     """Like `map`: results come in the order of the tasks."""
 
-    def __call__(self, function: Callable[[Task], Result], tasks: Sequence[Task], /) -> Iterator[Result]: ...
+    def __call__[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], /
+    ) -> Iterator[Result]: ...
 
 
-def on_all_cores(function: Callable[[Task], None], tasks: Sequence[Task]) -> None:
+def on_all_cores[Task](function: Callable[[Task], None], tasks: Sequence[Task]) -> None:
     """For many short tasks that fill in arrays, with a run of consecutive ones for each core."""
     workers = max(1, min(_cores(), len(tasks)))
 
@@ -87,7 +86,7 @@ def on_all_cores(function: Callable[[Task], None], tasks: Sequence[Task]) -> Non
         list(others)  # for their errors
 
 
-def threaded_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+def threaded_map[Task, Result](function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """For long tasks. Only a few run ahead of the caller, so memory does not grow with their number."""
     workers = min(_cores(), len(tasks))
     if workers <= 1:
@@ -98,7 +97,7 @@ def threaded_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> I
         yield from in_order((pool.submit(function, task) for task in tasks), ahead=3 * workers)
 
 
-def in_order(
+def in_order[Result](
     submitted: Iterable[Future[Result]], ahead: int, awaited: Callable[[Future[Result]], Result] = Future.result
 ) -> Iterator[Result]:
     """The results of futures that are submitted as they are asked for, with so many under way."""

@@ -60,7 +60,7 @@ def _best(
     return choice.cost, [short[block] for block in choice.chosen]
 
 
-def _swapped(blocks: Floats, objective: Objective, start: list[int], kept: list[int]) -> "_Choice":
+def _swapped(blocks: Floats, objective: Objective, start: list[int], kept: list[int]) -> _Choice:
     """Swap each block for the best one in its place, for as long as that helps."""
     choice = _Choice(blocks, objective, start)
     for _ in range(_ROUNDS):

@@ -68,7 +68,7 @@ def _strainless(scaled: scipy.sparse.csr_array) -> Floats:
     )
 
 
-def _shifted_factor(scaled: scipy.sparse.csr_array) -> "scipy.sparse.linalg.SuperLU[np.float64]":
+def _shifted_factor(scaled: scipy.sparse.csr_array) -> scipy.sparse.linalg.SuperLU[np.float64]:
     return scipy.sparse.linalg.splu((scaled.T @ scaled + _SHIFT * scipy.sparse.eye_array(scaled.shape[1])).tocsc())
 
 

@@ -44,7 +44,7 @@ class Examination:
         """The share of the windows that have a gap."""
         return self.windows_dropped / max(1, self.windows_used + self.windows_dropped)
 
-    def with_faults(self, faults: dict[int, str]) -> "Examination":
+    def with_faults(self, faults: dict[int, str]) -> Examination:
         return replace(self, faults=self.faults | {s: fault for s, fault in faults.items() if s not in self.without})
 
 

@@ -96,7 +96,7 @@ def _inspection(record: Record) -> Inspection:
         duration=record.duration,
         start=record.start.isoformat() if record.start else None,
         breaks=len(record.breaks),
-        gaps=tuple(map(Gap, record.breaks, record.pauses)),
+        gaps=tuple(map(Gap, record.breaks, record.pauses, strict=False)),
         channels=_summaries(record),
         slow_channels=tuple(replace(channel, fault=None) for slow in record.slow for channel in _summaries(slow)),
         notes=record.notes,

@@ -75,7 +75,7 @@ def estimate(
     for_each_file(list(tests), "Estimating", as_json, judge, within=readings, finish=finish)
 
 
-def _write_calibrated(found: "Estimate | None", path: Path) -> None:
+def _write_calibrated(found: Estimate | None, path: Path) -> None:
     if found is None or found.calibrated_model is None:
         raise SettingError(
             f"{path} was not written. It needs an estimator that the default method trained on a model, and a last "
@@ -85,7 +85,7 @@ def _write_calibrated(found: "Estimate | None", path: Path) -> None:
     spanwatch.write_model(found.calibrated_model, path, notes)
 
 
-def _describe(found: "Estimate") -> None:
+def _describe(found: Estimate) -> None:
     from spanwatch.loadtest.deliverables.wording import RATING_HEADINGS, rating_notes, rating_rows
 
     say(f"{found.test}: {found.verdict.upper()}")

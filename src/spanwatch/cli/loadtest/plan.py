@@ -64,7 +64,7 @@ def plan(
         say(f"Wrote {output}." if output else "Add -o PLANNED.toml to write the model with this layout.")
 
 
-def _describe(found: "Plan") -> None:
+def _describe(found: Plan) -> None:
     say("The smallest loss that nine tests in ten would detect (and with a reference test):")
     names = found.least_seen()
     say_table(

@@ -131,7 +131,7 @@ def readings(
     for_each_file([", ".join(files)] if test else files, "Reading", as_json, report, finish=finish)
 
 
-def _sources(entries: list[str]) -> "Sources":
+def _sources(entries: list[str]) -> Sources:
     sources: Sources = {}
     for entry in entries:
         name, _, channel = (part.strip() for part in entry.partition("="))
@@ -169,13 +169,13 @@ def _nominal(text: str) -> float | dict[str, float]:
     return named_numbers([text], "--nominal", _NOMINAL_REMEDY, signed=True)
 
 
-def _span(text: str) -> "Span":
+def _span(text: str) -> Span:
     if not (match := re.fullmatch(r"\s*(\d+\.?\d*)\s*-\s*(\d+\.?\d*)\s*", text)):
         raise SettingError(f"--holds cannot use '{text}'. Give seconds from the start, as 0-30,45-120.")
     return float(match[1]), float(match[2])
 
 
-def _describe_passes(label: str, found: "LoggedTest") -> None:
+def _describe_passes(label: str, found: LoggedTest) -> None:
     say(f"{label}: {len(found.passes)} pass(es), read at {len(found.readings)} position(s)")
     say_table(
         ["File", "From (s)", "To (s)", "Crossing", "Speed (per s)"],
@@ -193,7 +193,7 @@ def _describe_passes(label: str, found: "LoggedTest") -> None:
     say_table(["Gauge", "Peak", "At"], table)
 
 
-def _describe_plateaus(file: str, found: "LoggedTest") -> None:
+def _describe_plateaus(file: str, found: LoggedTest) -> None:
     gauges = list(found.plateaus[0].readings)
     rows = {span: ["(unloaded)", ""] for span in found.unloaded}
     for plateau in found.plateaus:

@@ -34,7 +34,7 @@ def read(path: Path, part: str | None) -> Found:
     histories = [function for function in functions if _is_history(function)]
     if not histories:
         raise not_a_time_history(f"its function type is {functions[0]['func_type']}, where time has 1")
-    record = join(list(map(_channel, histories, _names(histories))), same_start=True)
+    record = join(list(map(_channel, histories, _names(histories), strict=True)), same_start=True)
     notes = []
     if len(histories) < len(functions):
         notes.append(f"{len(functions) - len(histories)} function(s) that are no time histories were skipped.")

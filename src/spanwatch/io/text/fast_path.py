@@ -30,7 +30,7 @@ def regular_columns(source: Path | bytes, outline: Outline) -> list[pl.Series] |
     large = isinstance(source, Path) and source.stat().st_size > _STREAMED_FROM
     try:
         columns = _streamed(table, last) if large else table.collect().get_columns()
-    except (pl.exceptions.PolarsError, OSError):
+    except pl.exceptions.PolarsError, OSError:
         return None
     # Polars fills a short row with nulls, lets an open quote swallow rows, and ends lines only at line feeds.
     if not columns or not len(columns[last]) or columns[last].has_nulls() or len(first) <= last:
@@ -64,5 +64,7 @@ def _streamed(table: pl.LazyFrame, last: int) -> list[pl.Series] | None:
         row += len(batch)
     if not 0 < row == len(values):
         return None
-    columns = dict(zip(numeric, map(pl.Series, numeric, values.T), strict=True)) | pl.concat(texts).to_dict()
+    columns = (
+        dict(zip(numeric, map(pl.Series, numeric, values.T, strict=False), strict=True)) | pl.concat(texts).to_dict()
+    )
     return [columns[name] for name in schema]

@@ -160,7 +160,7 @@ def _contents(outline: Outline, parsed: Parsed, settings: Sequence[str] = ()) ->
     header, dialect = outline.header, outline.dialect
     columns = [
         typed(column, line_numbers, at + 1, dialect.decimal)
-        for at, column in enumerate(map(Column, header.names, header.units, values))
+        for at, column in enumerate(map(Column, header.names, header.units, values, strict=False))
     ]
     columns = [
         column for column, kind in zip(columns, outline.kinds, strict=False) if kind == "number" or _is_used(column)

@@ -34,7 +34,7 @@ def timing(times: Floats, name: str, given: float | None = None, likely: Sequenc
     steps = np.diff(times)
     least, most = steps.min(), steps.max()
     if least > 0 and most - least < _NOISE * least:
-        return Timing((times[-1] - times[0]) / len(steps), resolution=most - least)
+        return Timing((times[-1] - times[0]) / len(steps), resolution=float(most - least))
     known = np.isfinite(times)
     rows = np.flatnonzero(known)
     times = times[known] - times[rows[:1]]
@@ -72,7 +72,7 @@ def timing(times: Floats, name: str, given: float | None = None, likely: Sequenc
         tuple(rows[1:][jumps].tolist()),
         tuple(((steps - period) * np.diff(rows))[jumps].tolist()),
         resolution=quantum,
-        rounded=not jittered and inside.std() > _JITTER * period,
+        rounded=not jittered and bool(inside.std() > _JITTER * period),
         jitter=inside.std() if jittered else 0.0,
         rival=rival,
     )

@@ -57,7 +57,7 @@ class LiveLoad:
     def by_case(self, solution: Solution) -> Floats:
         """checks × cases."""
         effects = self._effects.of(solution)[self._chosen]
-        return np.where(self._shears, np.abs(effects), self._signs * effects)
+        return np.asarray(np.where(self._shears, np.abs(effects), self._signs * effects))
 
 
 def _positions(structure: Structure, crossing: Crossing, checks: Sequence[Check]) -> list[tuple[Load, ...]]:

@@ -23,7 +23,7 @@ EVEN, HIGH, LOW = "even", "reads high", "reads low"
 GAUGE_FACTOR = 0.015
 DRIFT = 0.004  # of the largest reading of its kind
 _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave nothing to divide by.
-_BAD_GAUGE = 0.01  # the chance that one reads too high, and that one reads too low
+_READS_HIGH, _READS_LOW = 0.002, 0.01  # the chance that some gauge does. One that is badly fixed reads low.
 _WIDESPREAD = 0.02  # the chance that everything has lost stiffness since the reference
 _UNEVENNESS = 0.35  # of such a loss, from one element to the next
 _FARTHEST_START = 20.0  # times the model's stiffness, either way
@@ -135,14 +135,14 @@ class Response(ForwardModel):
         suspects = enumerate(zip(self.suspects, self.incidence, strict=True))
         causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in suspects]
         causes += self.own_causes()
-        for kind, sign, determinacy in ((HIGH, -1, 1.0), (LOW, 1, 0.0)):
+        for kind, sign, chance, determinacy in ((HIGH, -1, _READS_HIGH, 1.0), (LOW, 1, _READS_LOW, 0.0)):
             causes += [
                 Cause(
                     kind,
                     name,
                     np.array([index]),
                     sign,
-                    _BAD_GAUGE / len(self.gauges),
+                    chance / len(self.gauges),
                     size=(0.3, 0.2),
                     determinacy=determinacy,
                 )
@@ -161,8 +161,8 @@ class Response(ForwardModel):
         for variation in self.variations:
             by_family.setdefault(variation.family, []).append(variation)
         spreads = [spread(key, [v.quantities for v in some], [v.size for v in some]) for key, some in by_family.items()]
-        scatter = max(stated, 0.05 if has_reference else 0.02)
-        spreads.append(spread(Family("members", 3, stated / scatter, lasting=True), each, [scatter] * len(each)))
+        members, scatter = self.scatter(has_reference)
+        spreads.append(spread(members, each, [scatter] * len(each)))
         if has_reference:
             change = max(stated / 2, 0.005)
             spreads.append(spread(Family("members since", 3, stated / 2 / change), each, [change] * len(each)))
@@ -172,6 +172,11 @@ class Response(ForwardModel):
                 spread(usual.BEARINGS_SINCE, [v.quantities for v in bearings], [v.size / 6 for v in bearings])
             )
         return spreads
+
+    def scatter(self, has_reference: bool) -> tuple[Family, float]:
+        """Of the stiffness from one element to the next, with its usual size."""
+        size = max(self.uncertainty.stiffness, 0.05 if has_reference else 0.02)
+        return Family("members", 2 if has_reference else 6, self.uncertainty.stiffness / size, lasting=True), size
 
     def errors(self, tangent: Tangent, observed: Observed) -> list[Errors]:
         zeros = DRIFT * self._by_gauge(self.largest_of_kind)

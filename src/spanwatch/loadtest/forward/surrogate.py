@@ -71,7 +71,7 @@ class Surrogate:
     @cached_property
     def errors(self) -> Floats:
         """scenarios × readings: each scenario's error when it is left out, for unit doubt."""
-        inverse = scipy.linalg.lapack.dtrtri(self._lower, lower=1)[0]
+        inverse = scipy.linalg.lapack.dtrtri(np.asarray(self._lower, np.float64), lower=1)[0]
         errors: Floats = self._weights / np.linalg.norm(inverse, axis=0)[:, None]
         return errors
 

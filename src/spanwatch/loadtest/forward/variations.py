@@ -85,7 +85,7 @@ def _neutral_axes(model: AsBuilt, lines: dict[str, Integers], edges: set[str]) -
         subjects[line] = name
     for name in dict.fromkeys(subjects[owners[offsets > 0]]):
         gauges = np.flatnonzero(subjects[owners] == name)
-        size = (0.08 if name in edges else 0.04) * offsets[gauges].max()
+        size = (0.08 if name in edges else 0.04) * float(offsets[gauges].max())
         yield Variation("neutral axis", name, model.neutral_axis.start + gauges, _AXES, size)
 
 

@@ -38,7 +38,7 @@ def by_gauges(spans: Sequence[Span], levels: Floats) -> Mask:
     """
     sizes = np.linalg.norm(levels, axis=1)
     tared = sizes.min() < _RETURNED
-    anchor = int(np.argmax(sizes < min(_RETURNED, sizes.min() + _NO_LOAD))) if tared else 0
+    anchor = int(np.argmax(sizes < min(_RETURNED, float(sizes.min()) + _NO_LOAD))) if tared else 0
     distances = _from_last_zero(levels, anchor)
     sides = np.r_[np.inf, distances, np.inf]
     nearest = (distances <= sides[:-2]) & (distances <= sides[2:])

@@ -12,7 +12,7 @@ from spanwatch.monitor.storage.schema import check_format, migrate
 
 
 @contextmanager
-def opened_database(path: Path, upgrade: bool = True) -> Iterator["Database"]:
+def opened_database(path: Path, upgrade: bool = True) -> Iterator[Database]:
     """Without `upgrade`, an older file is left as it is, for its own monitor may still be running."""
     try:
         with closing(Database(path, upgrade)) as database:

@@ -93,7 +93,7 @@ def fold_residuals(distances: Floats, targets: Floats, penalty: float, sigma_squ
     """Cross-validation at one pair, by Cholesky: several times cheaper than a `Spectrum`. None if singular."""
     system, _ = _centred_kernel(distances, sigma_squared)
     system[np.diag_indices_from(system)] += 1 / penalty
-    factor, failed = lapack.dpotrf(system.T, overwrite_a=True)
+    factor, failed = lapack.dpotrf(np.asarray(system.T, np.float64), overwrite_a=True)
     if failed:
         return None
     root, _ = lapack.dtrtri(factor, overwrite_c=True)

@@ -31,7 +31,7 @@ class ShapeDrawings:
     moves: Floats  # modes × points × 2
 
     @classmethod
-    def of(cls, modes: IdentifiedModes, sensors: Sensors | None) -> "ShapeDrawings":
+    def of(cls, modes: IdentifiedModes, sensors: Sensors | None) -> ShapeDrawings:
         """There must be a mode."""
         live = np.isfinite(modes.shapes).any(axis=0)
         names, shapes = np.array(modes.names, dtype=object)[live].tolist(), np.nan_to_num(modes.shapes[:, live])

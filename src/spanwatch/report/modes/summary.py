@@ -59,8 +59,8 @@ class Collection:
 def mode_table(modes: IdentifiedModes) -> Table:
     columns = (
         map(str, modes.tracks),
-        map(with_deviation, modes.frequencies, modes.frequency_sd),
-        map(with_deviation, 100 * modes.damping, 100 * modes.damping_sd),
+        map(with_deviation, modes.frequencies, modes.frequency_sd, strict=True),
+        map(with_deviation, 100 * modes.damping, 100 * modes.damping_sd, strict=True),
         map("{:.2f}".format, modes.complexity),
     )
     return ["Track", "Frequency (Hz)", "Damping (%)", "Complexity"], list(map(list, zip(*columns, strict=True)))

@@ -42,7 +42,7 @@ class AsBuilt:
             self.restraint,
             self.cracking,  # −log(1 − the share of stiffness that is lost there)
             self.neutral_axis,  # by strain gauge: how far it lies above the centroid
-        ) = map(slice, ends, ends[1:])
+        ) = map(slice, ends, ends[1:], strict=False)
         self.size: int = ends[-1]
         self.cracked = assembly.sections([(crack.member, crack.fraction) for crack in cracks])
         # Scaled so that a zone's complementary energy is half the sum of squares of its forces.
@@ -54,7 +54,7 @@ class AsBuilt:
         self.first_modes = first_modes = np.searchsorted(assembly.owners, np.arange(counts[0]))
         self.twisting = first_modes[np.flatnonzero([beam.torsional for beam in assembly.dofs.beams.values()])] + 1
 
-    def solve(self, state: Floats, loading: Loading | None = None) -> "Solution":
+    def solve(self, state: Floats, loading: Loading | None = None) -> Solution:
         """Under the model's load cases, or under others."""
         return Solution(self, state, loading or self.assembly.loading)
 

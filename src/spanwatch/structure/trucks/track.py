@@ -39,7 +39,7 @@ class Track:
     def middle(self) -> Floats:
         return np.array([np.interp(self.ends[-1] / 2, self.ends, axis) for axis in self.points.T])
 
-    def lead_of(self, other: "Track") -> float:
+    def lead_of(self, other: Track) -> float:
         """How far along this one the other begins, so that axles stay square on a skew deck."""
         if other is not self and (self.points[-1] - self.points[0]) @ (other.points[-1] - other.points[0]) <= 0:
             raise ValueError(f"the lines from '{self.names[0]}' and '{other.names[0]}' run opposite ways. Reverse one.")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from spanwatch.vibration.sensor_faults.clocks import Clocks
 from spanwatch.vibration.sensor_faults.wiring import Wiring
 from spanwatch.vibration.settings import Settings
 
-Built = TypeVar("Built")
 _EVERY_SENSOR = "all"
 _AMPLE_RECORDS = 20
 
@@ -214,7 +213,7 @@ class Baseline(Tabular):
         cache = self.cache.within(sorted(without) if without else _EVERY_SENSOR)
         return self.layout.without(without), cache
 
-    def _once(self, key: Hashable, build: Callable[[], Built]) -> Built:
+    def _once[Built](self, key: Hashable, build: Callable[[], Built]) -> Built:
         """Threads that ask at once wait for one of them to build it."""
         lock, built = self._built
         with lock:

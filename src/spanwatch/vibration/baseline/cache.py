@@ -16,7 +16,7 @@ class Cache:
     arrays: dict[str, NDArray[Any]]
     prefix: str = ""
 
-    def within(self, name: object) -> "Cache":
+    def within(self, name: object) -> Cache:
         return Cache(self.arrays, f"{self.prefix}{name}/")
 
     def get(self, name: str, work_out: Callable[[], ArrayLike]) -> NDArray[Any]:

@@ -116,5 +116,5 @@ class ARXTest:
 
 
 def _strongest(bands: Sequence[BandScores]) -> BandScores:
-    overall, places = max(band.overall for band in bands), np.max([band.places for band in bands], axis=0)
+    overall, places = max(band.overall for band in bands), np.array([band.places for band in bands]).max(axis=0)
     return replace(max(bands, key=lambda band: band.highest), overall=overall, places=places)

@@ -16,7 +16,7 @@ def ranked(layout: Layout, scores: Floats, threshold: float, alone: Callable[[in
     """
     places, order = layout.places, sorted(range(len(scores)), key=lambda place: -scores[place])
     top_margin = scores.max(initial=0) - threshold
-    least = threshold + min(max(0, _SECOND_PLACE * top_margin), threshold)
+    least = threshold + min(max(0.0, _SECOND_PLACE * float(top_margin)), threshold)
     distinct, taken = [], set[int]()
     for place in order:
         if scores[place] > (least if taken else threshold) and taken.isdisjoint(places[place]):

@@ -22,7 +22,7 @@ class _Sum:
     square: float  # Σ level² × segments
     modal_changes: tuple[ModalChange, ...]
 
-    def __add__(self, other: "_Sum") -> "_Sum":
+    def __add__(self, other: _Sum) -> _Sum:
         first, second, power = self.features, other.features, self.power + other.power
         means = {
             name: (self.power * getattr(first, name) + other.power * getattr(second, name)) / power

@@ -51,7 +51,7 @@ def screen(samples: Floats, settings: Settings) -> Screening | None:
     fit, steps = fit_ar(marked, settings.order, settings.window, settings.overlap), signal_statistics(marked, step)
     counts = fit.usable.sum(axis=1)
     stopped = ~fit.usable[:, -_SILENT_AT_END:].any(axis=1) & np.isnan(marked[-1])
-    faulty = (2 * counts < max(counts.max(), 1)) | (stopped & ~stopped.all())
+    faulty = (2 * counts < max(int(counts.max()), 1)) | (stopped & ~stopped.all())
     whole = fit.usable[~faulty].all(axis=0) & ~faulty.all()
 
     glitches = _if_few(np.sum(steps.spikes > 0, axis=0) > max(2, len(counts) / 2))  # Most channels: the logger's.

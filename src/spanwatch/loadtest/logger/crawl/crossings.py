@@ -79,8 +79,8 @@ def _numbered(count: int) -> list[str]:
 
 def _steps(drives: list[Drive], step: float) -> Floats:
     """Those that every pass covers, until a little after the load has left the gauges."""
-    first = max(0, *(drive.distance.min() for drive in drives))
-    last = min(min(drive.distance.max(), (1 + 2 * MARGIN) * drive.loaded_to) for drive in drives)
+    first = max(0.0, *(float(drive.distance.min()) for drive in drives))
+    last = min(min(float(drive.distance.max()), (1 + 2 * MARGIN) * drive.loaded_to) for drive in drives)
     if not 1 <= last // step - first // step <= MOST_POSITIONS:
         raise SettingError(
             f"a step of {step:g} from {first:.3g} to {last:.3g} does not give 1 to {MOST_POSITIONS} positions. "

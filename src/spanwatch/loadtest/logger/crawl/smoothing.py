@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
-from spanwatch.record import Floats, Mask
+from spanwatch.record import Floats, Integers, Mask
 
 _SURROUNDINGS = 25  # widths
 _STANDS_OUT = 3.0  # standard deviations
@@ -61,7 +61,7 @@ def spikes(values: Floats) -> Mask:
     return np.asarray(np.abs(values - median_filter(values, 7, mode="nearest")) > 4 * usual)
 
 
-def _binned(at: Floats, channel: Floats, cells: Floats, grid: Floats) -> Floats:
+def _binned(at: Floats, channel: Floats, cells: Integers, grid: Floats) -> Floats:
     """A place counts once, however long the truck stood there. Empty bins are bridged."""
     known = np.isfinite(channel)
     counts, places, sums = (np.bincount(cells[known], weights) for weights in (None, at[known], channel[known]))
