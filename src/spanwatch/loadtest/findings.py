@@ -6,7 +6,7 @@ import numpy as np
 
 from spanwatch.loadtest.forward import variations as usual
 from spanwatch.loadtest.forward.model_response import ModelResponse
-from spanwatch.loadtest.forward.response import DRIFT, Response
+from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.forward.truck_errors import PLACE, WEIGHT
 from spanwatch.loadtest.forward.variations import Variation
 from spanwatch.loadtest.results import Parameter
@@ -76,7 +76,7 @@ def _value(response: Response, variation: Variation, drawn: Floats) -> Floats:
 def _of_test(response: Response, posterior: Posterior) -> Iterator[Parameter]:
     """Each test has its own columns, and today's are the last."""
     count = len(response.gauges)
-    drifts = posterior.errors[usual.DRIFT][:, -2 * count : -count] * DRIFT * response.largest_of_kind[:count]
+    drifts = posterior.errors[usual.DRIFT][:, -2 * count : -count] * response.drift[:count]
     for (name, scale), drift, largest in zip(response.scales.items(), drifts.T, response.largest_of_kind, strict=False):
         yield _parameter("drift", name, drift / scale, _is_sure(drift) and abs(drift.mean()) > 0.02 * largest)
     if not (isinstance(response, ModelResponse) and (trucks := response.trucks).vehicles):

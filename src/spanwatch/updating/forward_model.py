@@ -23,7 +23,7 @@ class Family:
     widest: float = 1.0  # the largest scale
     least: float = 0.0  # the scale if the model is as good as it is stated to be
     lasting: bool = False  # whether it is the same in every test, so that a reference takes it out
-    alone: bool = False  # whether it may well be all that is wrong with a model
+    alone: bool = False  # whether it is so common that a model may be right but for the families that are
 
 
 STATED = Family("stated", least=1.0)

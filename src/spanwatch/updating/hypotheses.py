@@ -19,9 +19,8 @@ from spanwatch.updating.linearise import Linearised
 
 Scales = Mapping[Family, float]  # One that is not given has its usual size.
 
-_DOUBT = 1.0  # the standard deviation of the logarithm of a scale, before the readings
-_OTHERS = 3  # So many hypotheses share the even chance that the errors are not as stated.
-_STEPS, _SETTLED = 3, 0.1
+_OTHERS = 4  # So many hypotheses share the even chance that the errors are not as stated.
+_STEPS, _SETTLED = 4, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +42,9 @@ class Hypothesis:
             scales = {}
             for family, (count, size) in found._shares(residual).items():
                 now, fixed[family] = np.log(found.scale(family)), count
-                least = -now - count * _DOUBT**2
-                step = least + wrightomega(np.log(2 * size * _DOUBT**2 + 1e-300) - 2 * least) / 2
+                doubt = 1 + min(now, 0) ** 2 / 2  # the variance of the normal prior that has the same slope here
+                least = -now - count * doubt
+                step = least + wrightomega(np.log(2 * size * doubt + 1e-300) - 2 * least) / 2
                 scales[family] = float(np.clip(np.exp(now + step), family.least, linear.problem.widest(family)))
             if all(abs(np.log(scale / found.scale(family))) < _SETTLED for family, scale in scales.items()):
                 break
@@ -93,8 +93,8 @@ class Hypothesis:
     @property
     def cost(self) -> float:
         """What it adds to −2 log posterior, besides the misfit. Each fitted scale costs its prior and its freedom."""
-        fitted = ((np.log(self.scale(family)) / _DOUBT, count * _DOUBT**2) for family, count in self.fixed.items())
-        prior = sum(far**2 + np.log1p(sure) for far, sure in fitted) + 2 * np.log(_OTHERS) * bool(self.fixed)
+        prior = sum(_surprise(self.scale(family)) + np.log1p(count) for family, count in self.fixed.items())
+        prior += 2 * np.log(_OTHERS) * bool(self.fixed)
         return self.covariance.log_determinant + float(prior)
 
     def expected_state(self, amplitudes: Floats) -> Floats:
@@ -138,3 +138,8 @@ class Hypothesis:
                 whitened = self.covariance.whiten(each.effects)
                 shares[each.family] += np.vdot(whitened, whitened), np.sum((weights @ each.effects) ** 2)
         return {family: self.scale(family) ** 2 * share for family, share in shares.items()}
+
+
+def _surprise(scale: float) -> float:
+    """−2 log prior. Its logarithm is standard normal above 1, and has a long tail below: an error may be absent."""
+    return float(np.log(scale) ** 2 if scale > 1 else 2 * np.log1p(np.log(scale) ** 2 / 2))

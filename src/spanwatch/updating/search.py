@@ -40,8 +40,9 @@ class Fit:
             alone = replace(beside, scales=starts[0])
         else:
             alone = Hypothesis.fitted(linear, linear.target, starts[0])
-        few = (beside or alone).only([each for each in linear.scalable if each.alone or (each.lasting and known)])
-        return cls(linear, [stated, few, alone, beside or replace(alone, scales={})])
+        few = [each for each in linear.scalable if each.alone or (each.lasting and known)]
+        beside = beside or replace(alone, scales={})
+        return cls(linear, [stated, alone.only(few), beside.only(few), alone, beside])
 
     @cached_property
     def likeliest(self) -> Hypothesis:
@@ -57,7 +58,8 @@ class Fit:
 
     @property
     def explained(self) -> bool:
-        return self.misfit <= float(chdtri(self.degrees_of_freedom, MISFIT_CHANCE))
+        """Under any of the hypotheses."""
+        return min(each.misfit for each in self.hypotheses) <= float(chdtri(self.degrees_of_freedom, MISFIT_CHANCE))
 
     @cached_property
     def cost(self) -> float:

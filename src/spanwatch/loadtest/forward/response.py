@@ -21,7 +21,7 @@ MOST_READINGS = 10_000
 MOST_SUSPECTS = 2000
 EVEN, HIGH, LOW = "even", "reads high", "reads low"
 GAUGE_FACTOR = 0.015
-DRIFT = 0.004  # of the largest reading of its kind
+_DRIFT = 0.004  # of the largest reading of its kind
 _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave nothing to divide by.
 _READS_HIGH, _READS_LOW = 0.002, 0.01  # the chance that some gauge does. One that is badly fixed reads low.
 _WIDESPREAD = 0.02  # the chance that everything has lost stiffness since the reference
@@ -81,7 +81,7 @@ class Response(ForwardModel):
     def own_variations(self) -> Iterable[Variation]:
         return ()
 
-    def own_causes(self) -> Iterable[Cause]:
+    def own_causes(self, has_reference: bool) -> Iterable[Cause]:
         return ()
 
     def caveats(self, losses: Floats | None = None) -> list[str]:
@@ -134,7 +134,7 @@ class Response(ForwardModel):
     def causes(self, has_reference: bool) -> list[Cause]:
         suspects = enumerate(zip(self.suspects, self.incidence, strict=True))
         causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in suspects]
-        causes += self.own_causes()
+        causes += self.own_causes(has_reference)
         for kind, sign, chance, determinacy in ((HIGH, -1, _READS_HIGH, 1.0), (LOW, 1, _READS_LOW, 0.0)):
             causes += [
                 Cause(
@@ -176,10 +176,11 @@ class Response(ForwardModel):
     def scatter(self, has_reference: bool) -> tuple[Family, float]:
         """Of the stiffness from one element to the next, with its usual size."""
         size = max(self.uncertainty.stiffness, 0.05 if has_reference else 0.02)
-        return Family("members", 2 if has_reference else 6, self.uncertainty.stiffness / size, lasting=True), size
+        least = self.uncertainty.stiffness / size
+        return Family("members", 2 if has_reference else 6, least, lasting=True, alone=True), size
 
     def errors(self, tangent: Tangent, observed: Observed) -> list[Errors]:
-        zeros = DRIFT * self._by_gauge(self.largest_of_kind)
+        zeros = self._by_gauge(self.drift)
         lateness = np.linspace(0, 1, self.shape[0]).repeat(self.shape[1])[:, None]
         return [
             *self.errors_but_drift(tangent, observed),
@@ -227,6 +228,11 @@ class Response(ForwardModel):
                 "strain gauges on beams have an offset `y` from the centroid."
             )
         return largest[kinds]
+
+    @property
+    def drift(self) -> Floats:
+        """For each reading, how far its gauge's zero usually moves during a test."""
+        return np.hypot(_DRIFT * self.largest_of_kind, self.absolute)
 
     @cached_property
     def drawn(self) -> Floats:

@@ -15,14 +15,14 @@ from spanwatch.updating.forward_model import Family
 
 MODULUS = Family("modulus", widest=4, lasting=True, alone=True)
 GAUGE_FACTORS = Family("gauge factors", widest=3, lasting=True)
-DISCREPANCY = Family("what no parameter explains", widest=5, lasting=True)
-NOISE = Family("more noise than stated", widest=4)
-DRIFT = Family("drift", widest=4)
+DISCREPANCY = Family("what no parameter explains", widest=6, lasting=True)
+NOISE = Family("more noise than stated", widest=6)
+DRIFT = Family("drift", widest=6)
 ALL_LOADS = Family("all loads, or the temperature", widest=1.3)
 TRUCK_WEIGHTS = Family("truck weights", widest=1.5)
 PLACES = Family("truck places", widest=3)
 LANES = Family("lanes", widest=3)
-_GROUPS, CROSS_MEMBERS, _INNER, _EDGES, _TORSION, _AXES, _FIXITY, _STICKING, _YIELDING = (
+_GROUPS, CROSS_MEMBERS, _INNER, _EDGES, _TORSION, _AXES, _EDGE_AXES, _FIXITY, _STICKING, _YIELDING = (
     Family(name, widest, lasting=True)
     for name, widest in (
         ("sections and materials", 3),
@@ -31,6 +31,7 @@ _GROUPS, CROSS_MEMBERS, _INNER, _EDGES, _TORSION, _AXES, _FIXITY, _STICKING, _YI
         ("edge girders", 2),
         ("torsion", 3),
         ("neutral axes", 3),
+        ("neutral axes of edge girders", 3),
         ("end restraint", 5),
         ("sliding restraint", 5),
         ("yielding", 4),
@@ -85,8 +86,9 @@ def _neutral_axes(model: AsBuilt, lines: dict[str, Integers], edges: set[str]) -
         subjects[line] = name
     for name in dict.fromkeys(subjects[owners[offsets > 0]]):
         gauges = np.flatnonzero(subjects[owners] == name)
-        size = (0.08 if name in edges else 0.04) * float(offsets[gauges].max())
-        yield Variation("neutral axis", name, model.neutral_axis.start + gauges, _AXES, size)
+        family, size = (_EDGE_AXES, 0.08) if name in edges else (_AXES, 0.04)
+        size *= float(offsets[gauges].max())
+        yield Variation("neutral axis", name, model.neutral_axis.start + gauges, family, size)
 
 
 def _bearings(model: AsBuilt) -> Iterator[Variation]:
