@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import spanwatch
+from spanwatch.examples.static import footbridge
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "openlab.py"
 MODEL = EXAMPLE.with_suffix(".toml")
@@ -70,3 +71,18 @@ def test_the_openlab_example_goes_from_raw_files_to_a_report(measured, tmp_path,
     estimates = runpy.run_path(str(EXAMPLE))["estimates"]
     assert [found.verdict for found in estimates] == ["damaged", "damaged"]
     assert "Max Herbers" in Path("openlab.html").read_text(encoding="utf-8")
+
+
+def test_a_channels_unit_reaches_the_estimate(run, tmp_path):
+    structure, path = footbridge(), tmp_path / "readings.csv"
+    scales = {name: (1e-3, "mm") if gauge.node else (1e-6, "microstrain") for name, gauge in structure.gauges.items()}
+    levels = np.zeros((7, len(scales)))
+    levels[1::2] = [list(row.values()) for row in spanwatch.predict_readings(structure, {"deck1": 0.3}).values()]
+    samples = levels.repeat(40, axis=0) + np.random.default_rng(0).normal(0, 1e-3, (280, 7)) * abs(levels).max(axis=0)
+    header = ",".join(f"{name} [{unit}]" for name, (_, unit) in scales.items())
+    np.savetxt(
+        tmp_path / "log.csv", samples / [s for s, _ in scales.values()], delimiter=",", comments="", header=header
+    )
+    run("loadtest", "readings", tmp_path / "log.csv", "--rate", 1, "--cases", "left,middle,right", "-o", path, "--json")
+    found = spanwatch.Estimator.train(structure).estimate(spanwatch.read_readings(path)["log"])
+    assert found.members["deck1"].loss == pytest.approx(0.3, abs=0.02)

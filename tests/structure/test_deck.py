@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from spanwatch import Estimator, SpanwatchError, Structure, predict_readings, read_model, write_model
+from spanwatch.structure.trucks.deck import _by_slab
 
 E, INERTIA, TORSION, SPAN, SPACING = 30e9, 0.2, 0.05, 20.0, 2.5
 TRUCKS = {"lorry": {"axles": [60e3, 100e3], "spacing": [4], "track": 2}, "wheel": {"axles": [1000]}}
@@ -250,3 +251,9 @@ def test_loads_catch_a_missing_or_wrong_up(use, true, stated):
 )
 def test_an_up_that_may_be_right_is_trusted(model, softer):
     assert predict_readings(Structure.from_dict(model))["jack"]["sag0"] == pytest.approx(softer * sag(1e5, 10))
+
+
+@pytest.mark.parametrize("across", [-0.4, 0.0, 0.3, 1.0, 1.2])
+def test_a_slab_passes_on_the_force_and_the_moment_of_the_lever_rule(across):
+    (near, near_arm), (far, far_arm) = _by_slab(across)
+    assert (near + far, far + near_arm + far_arm) == pytest.approx((1, across))

@@ -185,7 +185,8 @@ def _describe_passes(label: str, found: LoggedTest) -> None:
         ),
     )
     table = []
-    for gauge in list(next(iter(found.readings.values())))[::2]:  # Each is followed by its noise.
+    first = next(iter(found.readings.values()))
+    for gauge in (name for name in first if f"noise:{name}" in first):
         sizes = {case: abs(row[gauge]) for case, row in found.readings.items() if not math.isnan(row[gauge])}
         if case := max(sizes, key=sizes.__getitem__, default=None):
             row = found.readings[case]

@@ -26,6 +26,7 @@ _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave not
 _READS_HIGH, _READS_LOW = 0.002, 0.01  # the chance that some gauge does. One that is badly fixed reads low.
 _WIDESPREAD = 0.02  # the chance that everything has lost stiffness since the reference
 _UNEVENNESS = 0.35  # of such a loss, from one element to the next
+_MOST_SHAPES, _CASES_TO_A_SHAPE, _MOST_MISSHAPINGS = 12, 5, 1000
 _FARTHEST_START = 20.0  # times the model's stiffness, either way
 
 
@@ -184,8 +185,22 @@ class Response(ForwardModel):
         lateness = np.linspace(0, 1, self.shape[0]).repeat(self.shape[1])[:, None]
         return [
             *self.errors_but_drift(tangent, observed),
+            Errors(usual.SHAPES, self._misshapen),
             Errors(usual.DRIFT, np.hstack([lateness * zeros, zeros / 2])),
         ]
+
+    @cached_property
+    def _misshapen(self) -> Floats:
+        """readings × errors in the shapes of the influence lines, which more positions of a truck do not average out.
+
+        Each gauge may have a little of each of the main shapes that the gauges' lines have.
+        """
+        lines, (cases, gauges) = np.nan_to_num(self.drawn).reshape(self.shape), self.shape
+        peaks = np.abs(lines).max(axis=0)
+        shapes, sizes, _ = np.linalg.svd(lines / (peaks + self._rounding[:gauges]), full_matrices=False)
+        count = min(_MOST_SHAPES, cases // _CASES_TO_A_SHAPE, _MOST_MISSHAPINGS // gauges)
+        weighted = (shapes * np.sqrt(cases * sizes / sizes.sum()))[:, :count]
+        return np.asarray(np.kron(weighted, np.diag(0.007 * peaks)))
 
     def errors_but_drift(self, tangent: Tangent, observed: Observed) -> list[Errors]:
         readings, stated = tangent.readings, self.uncertainty.load

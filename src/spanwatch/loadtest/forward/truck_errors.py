@@ -1,10 +1,10 @@
-"""No truck weighs what its ticket says, and none stands on its mark."""
+"""No truck weighs what its ticket says, none stands on its mark, and no slab obeys the lever rule."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from spanwatch.loadtest.forward.variations import LANES, PLACES, TRUCK_WEIGHTS
+from spanwatch.loadtest.forward.variations import LANES, PLACES, SLAB_ACTION, TRUCK_WEIGHTS
 from spanwatch.record import Floats
 from spanwatch.structure.as_built.solver import Solution
 from spanwatch.structure.assembly import Assembly
@@ -28,18 +28,21 @@ class TruckErrors:
         self.trucks = list(dict.fromkeys(vehicle.truck for vehicle in self.vehicles))
         self.crossings = list(assembly.structure.crossings)
         moved = [each.loads(*PLACE * each.yardstick * move) for move in _MOVES for each in self.vehicles]
+        moved += [each.through_slab() if each.through_slab else each.on_mark for each in self.vehicles]
         self._loading, self._count = Loading(assembly.dofs, moved), len(by_case)
 
     def errors(self, solution: Solution) -> list[Errors]:
         if not self.vehicles:
             return []
-        readings = solution.readings_under(self._loading).reshape(len(_MOVES), len(self.vehicles), -1)
+        every = solution.readings_under(self._loading).reshape(len(_MOVES) + 1, len(self.vehicles), -1)
+        readings, by_slab = every[:-1], every[-1] - every[0]
         slopes, bends = (readings[1::2] - readings[2::2]) / 2, (readings[1::2] + readings[2::2]) / 2 - readings[0]
         own = np.stack([*slopes, *bends, WEIGHT / 2 * readings[0]], axis=-1)
         trucks = [self.trucks.index(each.truck) for each in self.vehicles]
         errors = [
             Errors(PLACES, self._summed(own, self._slots.tolist()), by_block=True),
             Errors(TRUCK_WEIGHTS, self._summed(WEIGHT * readings[0, ..., None], trucks)),
+            Errors(SLAB_ACTION, self._summed(by_slab[..., None], [0] * len(trucks))),
         ]
         if self.crossings:  # A driver keeps to the wrong line, and a position is counted from the wrong place.
             runs = [self.crossings.index(each.crossing) if each.crossing else -1 for each in self.vehicles]

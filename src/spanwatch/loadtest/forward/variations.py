@@ -16,11 +16,13 @@ from spanwatch.updating.forward_model import Family
 MODULUS = Family("modulus", widest=4, lasting=True, alone=True)
 GAUGE_FACTORS = Family("gauge factors", widest=3, lasting=True)
 DISCREPANCY = Family("what no parameter explains", widest=6, lasting=True)
+SHAPES = Family("the shapes of influence lines", widest=6, lasting=True)
 NOISE = Family("more noise than stated", widest=6)
 DRIFT = Family("drift", widest=6)
 ALL_LOADS = Family("all loads, or the temperature", widest=1.3)
 TRUCK_WEIGHTS = Family("truck weights", widest=1.5)
 PLACES = Family("truck places", widest=3)
+SLAB_ACTION = Family("how the slab passes wheels on", lasting=True)
 LANES = Family("lanes", widest=3)
 _GROUPS, CROSS_MEMBERS, _INNER, _EDGES, _TORSION, _AXES, _EDGE_AXES, _FIXITY, _STICKING, _YIELDING = (
     Family(name, widest, lasting=True)

@@ -1,11 +1,14 @@
 """Which of a logger's channels are the gauges of a load test."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from spanwatch.errors import RecordError, SettingError, listing, suggestion
+from spanwatch.loadtest.readings import UNIT
 from spanwatch.record import Record, absent, as_names, name_key
+from spanwatch.structure.gauge_units import is_gauge_unit
 from spanwatch.structure.model import Structure
 from spanwatch.units import is_weather
 
@@ -48,6 +51,13 @@ def gauge_channels(
     if not sources:
         raise RecordError("it has no gauge to read. Choose at least one channel besides the load or the position.")
     return sources, notes
+
+
+def gauge_units(record: Record, sources: Sources) -> dict[str, Any]:
+    """As a row of readings states them. A gauge keeps its channel's unit, unless a factor has converted it."""
+    units = dict(zip(map(name_key, record.names), record.units, strict=True))
+    kept = {name: units[name_key(channel)] for name, (channel, factor) in sources.items() if factor == 1}
+    return {UNIT + name: unit for name, unit in kept.items() if is_gauge_unit(unit)}
 
 
 def with_factor(name: str, source: Source) -> tuple[str, float]:

@@ -11,7 +11,7 @@ from spanwatch.frames import as_mapping
 from spanwatch.loadtest.logger.crawl.crossings import deck_of, read_crossings
 from spanwatch.loadtest.logger.crawl.influence_lines import Drive
 from spanwatch.loadtest.logger.crawl.truck import Marks, Positioning
-from spanwatch.loadtest.logger.gauges import Gauges, Source, check_known, gauge_channels
+from spanwatch.loadtest.logger.gauges import Gauges, Source, Sources, check_known, gauge_channels, gauge_units
 from spanwatch.loadtest.logger.levels import Zero
 from spanwatch.loadtest.logger.plateau_readings import SHORTEST, read_plateaus
 from spanwatch.loadtest.logger.repeats import SKIP
@@ -118,7 +118,7 @@ def find_readings(
         with concerning(records[0].source):
             sources, notes = gauge_channels(records[0], gauges, channels, model, [load] if load else [])
             found = read_plateaus(records[0], cases, sources, load, nominal, unloaded, zero, shortest, holds)
-        return replace(found, notes=(*found.notes, *notes))
+        return _completed(found, records[0], sources, notes)
 
     if load or unloaded or (holds and len(records) > 1):
         raise SettingError("a crawl takes no `load=` or `unloaded=`, and `holds=` only with one record. Leave it out.")
@@ -130,7 +130,13 @@ def find_readings(
                 sources, notes = gauge_channels(one, gauges, channels, model, way.channels)
             drives += way.drives(one, sources, deck, holds)
     found = read_crossings(drives, cases, model, step, zero)
-    return replace(found, notes=(*found.notes, *notes))
+    return _completed(found, records[0], sources, notes)
+
+
+def _completed(found: LoggedTest, record: Record, sources: Sources, notes: list[str]) -> LoggedTest:
+    units = gauge_units(record, sources)
+    readings = {case: row | units for case, row in found.readings.items()}
+    return replace(found, readings=readings, notes=(*found.notes, *notes))
 
 
 def _marks_by_record(marks: Marks | Sequence[Marks] | None, count: int) -> Sequence[Marks | None]:

@@ -42,7 +42,7 @@ class LoggedTest(Tabular):
     Attributes
     ----------
     readings : dict
-        By case and gauge, with standard deviations under `noise:<gauge>`.
+        By case and gauge, with standard deviations under `noise:<gauge>` and channels' units under `unit:<gauge>`.
     plateaus : tuple of Plateau
         Each loaded plateau, with its `case`, its `span` in seconds, its `load`, `readings` and `noise`.
     unloaded : tuple of (float, float)
@@ -87,4 +87,4 @@ def spans_text(spans: Iterable[Span]) -> str:
 
 
 def _known(row: Mapping[str, float]) -> dict[str, float | None]:
-    return {name: None if math.isnan(value) else value for name, value in row.items()}
+    return {name: None if isinstance(value, float) and math.isnan(value) else value for name, value in row.items()}

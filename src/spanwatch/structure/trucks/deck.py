@@ -1,6 +1,6 @@
 """A deck of girder lines, on which a truck may stand anywhere. Wheels reach the lines by the lever rule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -19,6 +19,8 @@ def _nested(lines: Any) -> Any:
     return [lines] if flat else lines
 
 
+# From a wheel's place across a bay, as a fraction of it, to each line's share and the arm of its torque.
+type Rule = Callable[[float], list[tuple[float, float]]]
 Line = Annotated[tuple[str, ...], Field(min_length=1)]
 Lines = Annotated[tuple[Line, ...], Field(min_length=1), BeforeValidator(_nested)]
 
@@ -78,32 +80,34 @@ class Roadway:
 
         def loads(ahead: float, beside: float) -> tuple[Load, ...]:
             moved = wheels + ahead * heading + self._spatial * beside * _beside(heading)
-            return tuple(self._shared(moved, weights, checked=not beside))
+            return tuple(self._shared(moved, weights, _by_lever, checked=not beside))
 
-        return Vehicle(name, truck.yardstick(self.length), loads, crossing)
+        def through_slab() -> tuple[Load, ...]:
+            return tuple(self._shared(wheels, weights, _by_slab, checked=False))
 
-    def _shared(self, wheels: Floats, weights: Floats, checked: bool) -> Iterator[Load]:
-        """A wheel on the overhang lifts the second line, and one beside a lone line twists it."""
+        return Vehicle(name, truck.yardstick(self.length), loads, crossing, through_slab)
+
+    def _shared(self, wheels: Floats, weights: Floats, rule: Rule, checked: bool) -> Iterator[Load]:
+        """A wheel beside a lone line twists it."""
         distances, offsets, headings = zip(
             *(self._projected(line, wheels) for line in range(len(self._plans))), strict=True
         )
         up = "xyz".index(self._up)
-        for distance, offset, heading, weight in zip(
-            np.transpose(distances), self._side * np.transpose(offsets), headings[0], weights, strict=True
+        torques = self._side * np.cross(np.insert(_beside(headings[0]), up, 0, axis=1), -np.eye(3)[up])  # by arm
+        for distance, offset, torque, weight in zip(
+            np.transpose(distances), self._side * np.transpose(offsets), torques, weights, strict=True
         ):
             if len(offset) == 1:
-                torque = np.cross(np.insert(offset[0] * _beside(heading), up, 0), -weight * np.eye(3)[up])
-                shares, moments = {0: 1.0}, dict(zip(("mx", "my", "mz"), torque.tolist(), strict=True))
-                on_deck = abs(offset[0]) <= self.length / 2
+                near, bay, shares, on_deck = 0, 1.0, [(1.0, offset[0])], abs(offset[0]) <= self.length / 2
             else:
                 near = min(max(int(np.sum(offset > 0)) - 1, 0), len(offset) - 2)
-                far = offset[near] / (offset[near] - offset[near + 1])
-                shares, moments = {near: 1 - far, near + 1: far}, {}
-                on_deck = -1 <= far <= 2  # An overhang is no wider than the bay beside it.
+                bay = offset[near] - offset[near + 1]
+                shares, on_deck = rule(offset[near] / bay), -bay <= offset[near] <= 2 * bay  # with its overhang
             if checked and not on_deck:
                 raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
-            for line, share in shares.items():
+            for line, (share, arm) in enumerate(shares, start=near):
                 if abs(share) > 1e-12 and (place := self._tracks[line].place(distance[line])):
+                    moments = dict(zip(("mx", "my", "mz"), (weight * bay * arm * torque).tolist(), strict=True))
                     yield Load.model_validate({**place, **moments, f"f{self._up}": float(-weight * share)})
 
     def _projected(self, line: int, points: Floats) -> tuple[Floats, Floats, Floats]:
@@ -114,6 +118,18 @@ class Roadway:
         headings = steps / np.linalg.norm(steps, axis=1, keepdims=True)
         along = ends[legs] + fractions * (ends[legs + 1] - ends[legs])
         return along, ((points - plan[legs]) * _beside(headings)).sum(axis=1), headings
+
+
+def _by_lever(across: float) -> list[tuple[float, float]]:
+    """A wheel on the overhang lifts the second line."""
+    return [(1 - across, 0.0), (across, 0.0)]
+
+
+def _by_slab(across: float) -> list[tuple[float, float]]:
+    """A strip of slab that is fixed to both lines also twists them."""
+    t = min(max(across, 0.0), 1.0)
+    far, overhang = t**2 * (3 - 2 * t), across - t
+    return [(1 - far, t * (1 - t) ** 2 + min(overhang, 0)), (far, max(overhang, 0) - t**2 * (1 - t))]
 
 
 def _beside(heading: Floats) -> Floats:

@@ -44,6 +44,7 @@ class Vehicle:
     yardstick: float
     loads: Callable[[float, float], tuple[Load, ...]]  # when it stands so far ahead of its mark, and beside it
     crossing: str | None = None
+    through_slab: Callable[[], tuple[Load, ...]] | None = None  # on its mark, if a slab replaces the lever rule
 
     @cached_property
     def on_mark(self) -> tuple[Load, ...]:
