@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from spanwatch import Structure, predict_readings
+from spanwatch.structure.as_built.solver import AsBuilt
+from spanwatch.structure.assembly import Assembly
 from spanwatch.errors import ModelError
 from spanwatch.structure.parts import DIRECTIONS
 
@@ -120,3 +122,17 @@ PLANE = {"nodes": {"0": [0, 0], "1": [L, 0]}, "supports": {"0": ["ux", "uy", "rz
 def test_unsound_releases_and_loads_are_refused(member, load, tables, message):
     with pytest.raises(ModelError, match=message):
         line([0, 1], [{"member": "m0", "wy": P, **load}], {"tip": TIP["uy"]}, member, **tables)
+
+
+def test_what_shear_would_add_is_that_of_the_closed_form():
+    model = {
+        "materials": {"m": {"E": 200e9}},
+        "sections": {"s": {"A": 0.02, "I": 4e-4}},
+        "nodes": {"a": [0, 0], "b": [1, 0], "c": [3, 0]},
+        "members": {ends: {"nodes": list(ends), "material": "m", "section": "s"} for ends in ("ab", "bc")},
+        "supports": {"a": ["ux", "uy", "rz"]},
+        "cases": {"load": [{"node": "c", "fy": 1e4}]},
+        "gauges": {"tip": {"node": "c", "measures": "uy"}},
+    }
+    as_built = AsBuilt(Assembly(Structure.from_dict(model)))
+    assert as_built.solve(np.zeros(as_built.size)).by_shear()[0, 0] == pytest.approx(1e4 * 3 / (0.13 * 200e9 * 0.02))

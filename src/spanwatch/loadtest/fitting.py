@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from spanwatch.loadtest.forward.response import Response
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Integers
 from spanwatch.updating.causes import Causes
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.hypotheses import Hypothesis
@@ -18,7 +18,8 @@ from spanwatch.updating.search import Fit, search
 _cost = attrgetter("cost")
 _CLOSE = 6.0  # in −2 log posterior
 _TRIAL_LOSS = 0.4
-_RUPTURES, _RUPTURES_TRIED = (0.8, 0.95, 0.99, 0.9995), 2
+_RUPTURES = (0.8, 0.95, 0.99, 0.9995)
+_MOST_RUPTURED, _RUPTURES_TRIED = 60, 2  # suspects that are solved for, and states that are searched from
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +51,11 @@ class Fitter:
 
     def with_rupture(self, fit: Fit, today: Observed, seed: int) -> Fit:
         """A broken member changes the load paths too much for a search that starts from slight damage."""
-        if fit.explained and self._causes.even_losses(fit.linear.losses).max() < 0.5:
+        found, response = self._causes.even_losses(fit.linear.losses), self.response
+        if fit.explained and (found.max() < 0.5 or np.sum(found > 0.3) == 1):
             return fit
-        (losses, readings), response = self._ruptures, self.response
+        losses = np.kron(np.array(_RUPTURES)[:, None], np.eye(len(found))[self._likest(today)])
+        readings = response.scenarios(losses)
         tolerance = np.hypot(today.readings, readings) + response.noise(response.undamaged, Observed(response.drawn))
         nearest = np.argsort(np.nansum(((today.readings - readings) / tolerance) ** 2, axis=1))[:_RUPTURES_TRIED]
         state = self.reference.state if self.reference else np.zeros(response.quantities)
@@ -69,6 +72,13 @@ class Fitter:
         expected = Observed(np.where(self.response.known, self.response.at(state).readings, np.nan))
         return Hypothesis(Linearised.at(self._problem(expected), state, np.zeros(len(self._causes))), {})
 
+    def _likest(self, today: Observed) -> Integers:
+        """The suspects whose slight damage moves the readings most nearly as they have moved."""
+        response = self.response
+        weights = np.isfinite(today.readings) / (response.largest_of_kind + 1e-300)
+        effects, moved = _even_effects(response) * weights, np.nan_to_num(today.readings - response.drawn) * weights
+        return np.argsort(-effects @ moved / (np.linalg.norm(effects, axis=1) + 1e-300))[:_MOST_RUPTURED]
+
     def _padded(self, even_losses: Floats) -> Floats:
         return np.pad(even_losses, (0, len(self._causes) - len(even_losses)))
 
@@ -80,18 +90,19 @@ class Fitter:
         listed = self.response.causes(self.reference is not None)
         return Causes(listed, self.response.quantities, self.determinacy, self.prior)
 
-    @cached_property
-    def _ruptures(self) -> tuple[Floats, Floats]:
-        losses = np.kron(np.array(_RUPTURES)[:, None], np.eye(len(self.determinacy)))
-        return losses, self.response.scenarios(losses)
-
 
 def measure_determinacy(response: Response) -> Floats:
     """For each suspect, from how far a trial loss moves the readings along their tangent."""
     undamaged = response.undamaged
     noise = response.noise(undamaged, Observed(undamaged.readings))
-    effects = -response.incidence @ undamaged.sensitivity[:, : response.elements].T / noise
+    effects = _even_effects(response) / noise
     moved = (response.scenarios(_TRIAL_LOSS * np.eye(len(effects))) - undamaged.readings) / noise
     along, power = np.sum(moved * effects, axis=1), np.sum(effects**2, axis=1)
     seen = (along > 0) & (power > 1e-6)
     return np.where(seen, np.clip(1 / _TRIAL_LOSS - power / np.where(seen, along, 1), 0, 1), 0.5)
+
+
+def _even_effects(response: Response) -> Floats:
+    """suspects × readings: the derivative by each loss, as drawn."""
+    effects: Floats = -response.incidence @ response.undamaged.sensitivity[:, : response.elements].T
+    return effects

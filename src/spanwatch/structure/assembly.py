@@ -29,7 +29,8 @@ class Assembly:
         self.modes_with_held = dofs.with_held(blocks)
         self.owners = np.repeat(np.arange(len(blocks)), [len(weights) for weights, _ in blocks])
 
-        self.cases = structure.load_cases
+        self.vehicles = structure.vehicles
+        self.cases = structure.loads_with(self.vehicles)
         self.loading = Loading(dofs, list(self.cases.values()))
         gauges = list(structure.gauges.values())
         self.strain_gauges = np.flatnonzero([gauge.member is not None for gauge in gauges])

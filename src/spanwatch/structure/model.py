@@ -115,10 +115,14 @@ class Structure(Tabular, Schema):
     @property
     def load_cases(self) -> dict[str, tuple[Load, ...]]:
         """The `cases`, and then each position of each crossing. Trucks are turned into loads on members."""
+        return self.loads_with(self.vehicles)
+
+    def loads_with(self, by_case: Mapping[str, Sequence[Vehicle]]) -> dict[str, tuple[Load, ...]]:
+        """The load cases, from their `vehicles`."""
         fixed = {name: tuple(load for load in loads if load.truck is None) for name, loads in self.cases.items()}
         return {
             name: sum((vehicle.on_mark for vehicle in vehicles), fixed.get(name, ()))
-            for name, vehicles in self.vehicles.items()
+            for name, vehicles in by_case.items()
         }
 
     @property

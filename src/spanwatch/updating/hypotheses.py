@@ -19,8 +19,9 @@ from spanwatch.updating.linearise import Linearised
 
 Scales = Mapping[Family, float]  # One that is not given has its usual size.
 
-_OTHERS = 4  # So many hypotheses share the even chance that the errors are not as stated.
-_STEPS, _SETTLED = 4, 0.1
+_OTHERS = 4  # About so many hypotheses share the even chance that the errors are not as stated.
+_STEPS = 4
+_SETTLED = 1.0  # A step that would gain less than about this in log likelihood is not taken.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Hypothesis:
                 least = -now - count * doubt
                 step = least + wrightomega(np.log(2 * size * doubt + 1e-300) - 2 * least) / 2
                 scales[family] = float(np.clip(np.exp(now + step), family.least, linear.problem.widest(family)))
-            if all(abs(np.log(scale / found.scale(family))) < _SETTLED for family, scale in scales.items()):
+            if sum(fixed[f] * np.log(scale / found.scale(f)) ** 2 for f, scale in scales.items()) < _SETTLED:
                 break
             found = cls(linear, scales, fixed)
         return found

@@ -35,10 +35,10 @@ class Posterior:
     def of(cls, fit: Fit, seed: int = 0) -> Self:
         rng, linear, causes = np.random.default_rng(seed), fit.linear, fit.linear.problem.causes
         steps = 60_000 + 400 * len(causes)
-        amplitudes, drawn = sample_amplitudes(fit.hypotheses, fit.likeliest, 1.0, steps, _DRAWS, rng)
+        amplitudes, drawn = sample_amplitudes(fit.contenders, fit.likeliest, 1.0, steps, _DRAWS, rng)
         shared = [np.empty((_DRAWS, each.effects.shape[1])) for each in linear.shared]
         for index in np.unique(drawn):
-            found = fit.hypotheses[index].draw_errors(amplitudes[drawn == index], rng)
+            found = fit.contenders[index].draw_errors(amplitudes[drawn == index], rng)
             for into, errors in zip(shared, found, strict=True):
                 into[drawn == index] = errors
         lasting, changes = np.zeros((2, _DRAWS, len(linear.state)))
@@ -52,11 +52,11 @@ class Posterior:
             even = causes.pattern[:, : causes.suspects]
             uneven = np.exp(changes[everywhere] @ even / even.sum(axis=0))
             losses[everywhere] = (1 - (1 - losses[everywhere]) * uneven).clip(1e-6)
-        shares = np.bincount(drawn, minlength=len(fit.hypotheses)) / _DRAWS
-        hidden = sum(share * _hidden_losses(each) for share, each in zip(shares, fit.hypotheses, strict=True) if share)
+        shares = np.bincount(drawn, minlength=len(fit.contenders)) / _DRAWS
+        hidden = sum(share * _hidden_losses(each) for share, each in zip(shares, fit.contenders, strict=True) if share)
         errors = {each.family: errors for each, errors in zip(linear.shared, shared, strict=True)}
         intervals = _intervals(losses, np.asarray(hidden))
-        return cls(fit.hypotheses[shares.argmax()], by_cause, losses, intervals, lasting + changes, errors)
+        return cls(fit.contenders[shares.argmax()], by_cause, losses, intervals, lasting + changes, errors)
 
     @property
     def probabilities(self) -> Floats:

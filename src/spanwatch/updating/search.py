@@ -17,6 +17,7 @@ from spanwatch.updating.sampler import log_prior, log_slab, sample_amplitudes
 MISFIT_CHANCE = 1e-4  # Readings that fit worse than this are not explained.
 _ROUNDS = 14
 _TIGHTENING = 8  # Each round trusts the readings this much more than the misfit so far warrants.
+_FELT = 2.0  # standard deviations
 _LONGEST_STEP = 0.5  # of any quantity of the undamaged structure, in one round
 
 
@@ -40,13 +41,20 @@ class Fit:
             alone = replace(beside, scales=starts[0])
         else:
             alone = Hypothesis.fitted(linear, linear.target, starts[0])
+        common = [each for each in linear.scalable if each.alone]
         few = [each for each in linear.scalable if each.alone or (each.lasting and known)]
+        simplest = [(beside or alone).only(common)] * known
         beside = beside or replace(alone, scales={})
-        return cls(linear, [stated, alone.only(few), beside.only(few), alone, beside])
+        return cls(linear, [stated, *simplest, alone.only(few), beside.only(few), alone, beside])
 
     @cached_property
     def likeliest(self) -> Hypothesis:
         return min(self.hypotheses, key=lambda each: each.misfit + each.cost)
+
+    @property
+    def contenders(self) -> list[Hypothesis]:
+        """The hypotheses that might win, if their misfit were nil."""
+        return [each for each in self.hypotheses if each.cost < self.likeliest.cost + self.misfit]
 
     @property
     def misfit(self) -> float:
@@ -104,14 +112,16 @@ def search(problem: Problem, state: Floats, losses: Floats, seed: int = 0) -> Fi
 def _next(fit: Fit, weight: float, rng: np.random.Generator) -> tuple[Floats, Hypothesis]:
     """The likeliest places, their likeliest shapes, and then the likeliest hypothesis."""
     causes = fit.linear.problem.causes
-    amplitudes, hypotheses = sample_amplitudes(fit.hypotheses, fit.likeliest, weight, 4000 + 30 * len(causes), 500, rng)
+    amplitudes, hypotheses = sample_amplitudes(fit.contenders, fit.likeliest, weight, 4000 + 30 * len(causes), 500, rng)
+    # Causes that move no reading come and go by chance, and would make every draw differ.
+    amplitudes[amplitudes * np.linalg.norm(fit.likeliest.effects, axis=0) < _FELT] = 0
     for key in (lambda row: _places(row, causes).tobytes(), lambda row: (row > 0).tobytes()):
         keys = list(map(key, amplitudes))
         commonest = Counter(keys).most_common(1)[0][0]
         chosen = [each == commonest for each in keys]
         amplitudes, hypotheses = amplitudes[chosen], hypotheses[chosen]
     commonest_hypothesis = np.bincount(hypotheses).argmax()
-    return amplitudes[hypotheses == commonest_hypothesis].mean(axis=0), fit.hypotheses[commonest_hypothesis]
+    return amplitudes[hypotheses == commonest_hypothesis].mean(axis=0), fit.contenders[commonest_hypothesis]
 
 
 def _places(losses: Floats, causes: Causes) -> Floats:

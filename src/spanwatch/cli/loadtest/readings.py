@@ -112,7 +112,7 @@ def readings(
         )
         name = test or (label if Path(label).stem in tests else Path(label).stem)
         tests[name] = found.readings
-        notes = [*found.notes, *(note for record in records for note in record.notes)]
+        notes = list(dict.fromkeys([*found.notes, *(note for record in records for note in record.notes)]))
         if as_json:
             say_json({"file": label, "test": name, **found.to_dict(), "notes": notes})
         else:

@@ -40,7 +40,7 @@ def distribution_factors(assembly: Assembly, solutions: Mapping[str, Solution], 
 
     table: Table = {}
     girders = list(member_lines(structure))
-    for case, (name, trucks) in enumerate(structure.vehicles.items()):
+    for case, (name, trucks) in enumerate(assembly.vehicles.items()):
         section = int(totals[:, case].argmax())
         if totals[section, case] > _LOADED * totals.max():
             factors = {source: _shared(each[section, :, case], len(trucks) or 1) for source, each in by_section.items()}

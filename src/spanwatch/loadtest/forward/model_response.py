@@ -9,13 +9,13 @@ import numpy as np
 from spanwatch.loadtest.forward.cracks import possible_cracks
 from spanwatch.loadtest.forward.response import Instrument, Response
 from spanwatch.loadtest.forward.truck_errors import TruckErrors
-from spanwatch.loadtest.forward.variations import Variation, bearing_name, variations
+from spanwatch.loadtest.forward.variations import SHEAR, Variation, bearing_name, variations
 from spanwatch.record import Floats
 from spanwatch.structure.as_built.solver import AsBuilt, Crack
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, measured_assembly, scenario_readings
 from spanwatch.updating.causes import Cause
-from spanwatch.updating.forward_model import Tangent
+from spanwatch.updating.forward_model import Errors, Tangent
 
 CRACK, YIELDING, SEIZED = "crack", "yielding", "seized"
 _YIELDS, _IS_SEIZED = 0.12, 0.05  # the chance that some bearing stands out from the others so
@@ -69,7 +69,8 @@ class ModelResponse(Response):
         solution = self.model.solve(possible)
         sensitivity = solution.sensitivity().reshape(-1, len(state))
         readings = solution.readings.ravel() + sensitivity @ (state - possible)
-        return Tangent(readings, sensitivity, self.trucks.errors(solution))
+        shear = Errors(SHEAR, solution.by_shear().reshape(-1, 1))
+        return Tangent(readings, sensitivity, [shear, *self.trucks.errors(solution)])
 
     def length(self, step: Floats) -> float:
         return super().length(np.delete(step, self.model.neutral_axis))  # Readings are linear in those.

@@ -166,7 +166,9 @@ class Response(ForwardModel):
         spreads.append(spread(members, each, [scatter] * len(each)))
         if has_reference:
             change = max(stated / 2, 0.005)
-            spreads.append(spread(Family("members since", 3, stated / 2 / change), each, [change] * len(each)))
+            spreads.append(
+                spread(Family("members since", 4, stated / 2 / change, alone=True), each, [change] * len(each))
+            )
             spreads += [spread(STATED, each, [_UNEVENNESS * widespread] * len(each))] * bool(widespread)
             bearings = [v for v in self.variations if v.kind in ("yielding", "restraint")]
             spreads.append(

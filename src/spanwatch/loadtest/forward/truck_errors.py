@@ -20,7 +20,7 @@ class TruckErrors:
     """Each truck is moved by a standard deviation each way, since a peak under an axle has no slope to follow."""
 
     def __init__(self, assembly: Assembly) -> None:
-        by_case = list(assembly.structure.vehicles.values())
+        by_case = list(assembly.vehicles.values())
         self.vehicles = [vehicle for vehicles in by_case for vehicle in vehicles]
         self._cases, self._slots = np.reshape(
             [(case, slot) for case, vehicles in enumerate(by_case) for slot in range(len(vehicles))], (-1, 2)

@@ -23,6 +23,7 @@ ALL_LOADS = Family("all loads, or the temperature", widest=1.3)
 TRUCK_WEIGHTS = Family("truck weights", widest=1.5)
 PLACES = Family("truck places", widest=3)
 SLAB_ACTION = Family("how the slab passes wheels on", lasting=True)
+SHEAR = Family("shear deformation", widest=2, lasting=True)
 LANES = Family("lanes", widest=3)
 _GROUPS, CROSS_MEMBERS, _INNER, _EDGES, _TORSION, _AXES, _EDGE_AXES, _FIXITY, _STICKING, _YIELDING = (
     Family(name, widest, lasting=True)

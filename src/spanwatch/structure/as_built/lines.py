@@ -4,7 +4,8 @@ from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy.sparse
+from scipy.sparse.csgraph import connected_components
 
 from spanwatch.structure.model import Structure
 
@@ -21,14 +22,13 @@ def member_lines(structure: Structure) -> dict[str, list[str]]:
 
 def _runs(structure: Structure) -> list[list[str]]:
     leaving = defaultdict(list)
-    for name, member in structure.members.items():
+    for index, member in enumerate(structure.members.values()):
         along = np.subtract(structure.nodes[member.nodes[1]], structure.nodes[member.nodes[0]])
         for node, sign in zip(member.nodes, (1, -1), strict=True):
-            leaving[node].append((name, sign * along / np.linalg.norm(along)))
-    runs = DisjointSet(structure.members)
-    for members in leaving.values():
-        for (one, its_way), (other, other_way) in combinations(members, 2):
-            if its_way @ other_way < -_STRAIGHT:
-                runs.merge(one, other)
-    order = {name: index for index, name in enumerate(structure.members)}
-    return [sorted(run, key=order.__getitem__) for run in runs.subsets() if len(run) >= _FEWEST]
+            leaving[node].append((index, sign * along / np.linalg.norm(along)))
+    pairs = (pair for members in leaving.values() for pair in combinations(members, 2))
+    joined = np.reshape([(one, other) for (one, way), (other, its) in pairs if way @ its < -_STRAIGHT], (-1, 2)).T
+    names = np.array(list(structure.members))
+    graph = scipy.sparse.coo_array((np.ones(joined.shape[1]), tuple(joined.astype(int))), shape=(len(names),) * 2)
+    runs = connected_components(graph, directed=False)[1]
+    return [names[runs == run].tolist() for run in np.flatnonzero(np.bincount(runs) >= _FEWEST)]

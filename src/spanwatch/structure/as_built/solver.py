@@ -18,6 +18,9 @@ from spanwatch.structure.sections import Sections
 from spanwatch.structure.statics import factorised
 
 
+_SHEAR = 0.13  # G As / (E A), for a web that is a third of the section
+
+
 @dataclass(frozen=True)
 class Crack:
     """A short zone of a member that may be far softer than the rest. It acts as an elastic hinge at its middle."""
@@ -53,6 +56,17 @@ class AsBuilt:
         self.under_gauges = np.reshape(under, (-1, 2)).astype(int).T
         self.first_modes = first_modes = np.searchsorted(assembly.owners, np.arange(counts[0]))
         self.twisting = first_modes[np.flatnonzero([beam.torsional for beam in assembly.dofs.beams.values()])] + 1
+
+    @cached_property
+    def shearing(self) -> Floats:
+        """By strain mode, the share that shear would add to its flexibility, in beams that were drawn without."""
+        shares = np.zeros(len(self.assembly.owners))
+        for first, beam in zip(self.first_modes, self.assembly.dofs.beams.values(), strict=False):
+            if beam.flexural[0] and beam.unsheared[0] == 1:
+                shares[first + 2 + bool(beam.torsional)] = (
+                    12 * beam.flexural[0] / (_SHEAR * beam.axial * beam.length**2)
+                )
+        return shares
 
     def solve(self, state: Floats, loading: Loading | None = None) -> Solution:
         """Under the model's load cases, or under others."""
@@ -154,6 +168,12 @@ class Solution:
         curvatures = self._softness * assembly.gauged.flexibility[:, 5] * self._at_gauges[:, 5].T
         by[:, gauges, model.neutral_axis.start + np.arange(len(gauges))] = curvatures
         return by
+
+    def by_shear(self) -> Floats:
+        """cases × gauges: what the deformation of the webs would add to the readings."""
+        strains = self._forces[:, : self._cases] * (self._model.shearing / self._factors)[:, None]
+        added: Floats = strains.T @ self._forces[:, self._cases :]
+        return added
 
     @cached_property
     def crack_forces(self) -> Floats:

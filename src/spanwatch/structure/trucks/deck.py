@@ -35,6 +35,7 @@ class Roadway:
     def __init__(self, tracks: Sequence[Track], up: str) -> None:
         self._tracks, self._up = tracks, up
         self._level = [axis for axis in range(3) if "xyz"[axis] != up]
+        self._twists = np.cross(np.eye(3)[self._level], -np.eye(3)["xyz".index(up)])  # of a unit weight, by its arm
         self._spatial = tracks[0].points.shape[1] == 3
         self._plans = [np.pad(track.points, ((0, 0), (0, 1)))[:, self._level] for track in tracks]
         self.length = float(tracks[0].ends[-1])
@@ -92,8 +93,7 @@ class Roadway:
         distances, offsets, headings = zip(
             *(self._projected(line, wheels) for line in range(len(self._plans))), strict=True
         )
-        up = "xyz".index(self._up)
-        torques = self._side * np.cross(np.insert(_beside(headings[0]), up, 0, axis=1), -np.eye(3)[up])  # by arm
+        torques = self._side * _beside(headings[0]) @ self._twists
         for distance, offset, torque, weight in zip(
             np.transpose(distances), self._side * np.transpose(offsets), torques, weights, strict=True
         ):
@@ -107,8 +107,9 @@ class Roadway:
                 raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
             for line, (share, arm) in enumerate(shares, start=near):
                 if abs(share) > 1e-12 and (place := self._tracks[line].place(distance[line])):
-                    moments = dict(zip(("mx", "my", "mz"), (weight * bay * arm * torque).tolist(), strict=True))
-                    yield Load.model_validate({**place, **moments, f"f{self._up}": float(-weight * share)})
+                    if arm:
+                        place |= zip(("mx", "my", "mz"), (weight * bay * arm * torque).tolist(), strict=True)
+                    yield Load.model_validate({**place, f"f{self._up}": float(-weight * share)})
 
     def _projected(self, line: int, points: Floats) -> tuple[Floats, Floats, Floats]:
         """For each point: its distance along the line and beside it, and the line's heading there."""
