@@ -79,7 +79,7 @@ def uff(path, function=1):
             abscissa_spec_data_type=17,
             **place,
         )
-        pyuff.UFF(str(path)).write_sets(dataset, "add")
+        pyuff.UFF(str(path)).write_datasets(dataset, "add")
 
 
 def mseed(path, starts=(0,), version=2):

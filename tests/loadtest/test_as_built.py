@@ -75,8 +75,9 @@ def test_the_findings_are_the_differences_from_the_drawings(truth, trained, rng)
     decks = truth[0]
     departures = decks.Departures(modulus=1.14, edge_stiffness=(1.3, 1), edge_soffit=(1.15, 1))
     found = trained.estimate(decks.built(decks.Deck(), departures, rng).test(rng))
-    assert parameter(found, "line", "G0_0 to G0_5").value == pytest.approx(1.14 * 1.3, rel=0.06)
-    assert parameter(found, "line", "G2_0 to G2_5").value == pytest.approx(1.14, rel=0.06)
+    edge, inner = (parameter(found, "line", f"G{girder}_0 to G{girder}_5") for girder in (0, 2))
+    assert edge.value / inner.value == pytest.approx(1.3, rel=0.04)
+    assert inner.value == pytest.approx(1.14, abs=np.ptp(inner.interval))  # The trucks' weights limit this one.
     assert parameter(found, "neutral axis", "G0_0 to G0_5").value == pytest.approx(-0.15 * decks.Deck().soffit, rel=0.3)
     assert "As built, the structure is" in found.reason
     assert any("G0_0 to G0_5 is" in finding and "stiffer than drawn" in finding for finding in found.findings)

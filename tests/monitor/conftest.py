@@ -14,7 +14,10 @@ import numpy as np
 import pytest
 
 import spanwatch
+from spanwatch.errors import FileError
 from spanwatch.examples.building import building_record
+from spanwatch.monitor import watch, worker_process
+from spanwatch.monitor.worker import Worker
 
 SECRET = "s3cr3t-token"
 
@@ -119,6 +122,39 @@ class Hook(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+class WorkerInProcess(Worker):
+    """The same requests and replies, without the two seconds that a process takes to start."""
+
+    def __init__(self, site):
+        self._site, self._introduction, self._requests = site, None, []
+
+    def ready(self):
+        if self._introduction is None:
+            self._replies = worker_process._replies(iter(self._requests.pop, None))
+            if "error" in (answer := self._answer(dict(self._site), 0)):
+                raise FileError(answer["error"])
+            self._introduction = answer
+        return self._introduction
+
+    def close(self):
+        self._introduction = None
+
+    def _answer(self, request, seconds):
+        self._requests.append(json.loads(json.dumps(request, default=str)))
+        return json.loads(json.dumps(next(self._replies)))
+
+
+@pytest.fixture(autouse=True)
+def worker_in_process(monkeypatch):
+    """A monitor that `Site.started` runs has the real one."""
+    monkeypatch.setattr(watch, "Worker", WorkerInProcess)
+
+
+@pytest.fixture
+def real_worker(worker_in_process, monkeypatch):
+    monkeypatch.setattr(watch, "Worker", Worker)
 
 
 @pytest.fixture(scope="session")

@@ -155,6 +155,7 @@ def test_a_name_that_only_ever_holds_broken_files_is_a_concern(site, receiver):
     assert receiver.titles() == ["records cannot be judged"]
 
 
+@pytest.mark.usefixtures("real_worker")
 def test_a_file_that_aborts_or_hangs_the_reader_blocks_nothing(site, receiver, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(POISON)
     monkeypatch.syspath_prepend(tmp_path)
@@ -177,6 +178,7 @@ def test_a_workbook_with_a_stray_cell_is_refused(site):
     assert site.history()[0]["verdict"] == "healthy"
 
 
+@pytest.mark.usefixtures("real_worker")
 def test_a_growing_file_waits_though_its_times_are_old(site, monkeypatch):
     """As on Windows, where `st_ctime` is the time of creation, and the time of writing may lag."""
     site.path.write_text(site.path.read_text().replace("settle_seconds = 0", "settle_seconds = 1"))

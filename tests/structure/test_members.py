@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from spanwatch import Structure, predict_readings
+from spanwatch.errors import ModelError
 from spanwatch.structure.as_built.solver import AsBuilt
 from spanwatch.structure.assembly import Assembly
-from spanwatch.errors import ModelError
 from spanwatch.structure.parts import DIRECTIONS
 
 E, G, L, P = 200e9, 80e9, 2.0, -7e3

@@ -141,7 +141,7 @@ class Estimator(Tabular):
         dict
             The suspects, their identifiability, and any warnings.
         """
-        about = {"method": "refined", "suspects": self.response.suspects}
+        about = {"method": "refined", "suspects": self.response.suspects, "scenarios": len(self.determinacy)}
         return {**about, **vars(self._identifiability), "warnings": self.response.caveats()}
 
     def calibrated(self, reference: Iterable[Readings] | Any) -> Self:

@@ -8,7 +8,7 @@ from spanwatch.loadtest.results import FoundCrack
 from spanwatch.record import Floats
 from spanwatch.updating.causes import to_loss
 from spanwatch.updating.identifiability import SEEN, TOLD_APART
-from spanwatch.updating.posterior import TAIL, Posterior
+from spanwatch.updating.posterior import FAIR, TAIL, Posterior
 
 _WORTH_NAMING = 0.1  # the share of the draws that an alternative must account for
 _RIVALS = {
@@ -36,8 +36,8 @@ class Explanations:
         chosen = (cause for cause, found in zip(self._rivals, likely, strict=True) if found and cause.kind in kinds)
         return [_RIVALS[cause.kind].format(cause.subject) for cause in chosen]
 
-    def places(self) -> list[list[int]]:
-        """Each is likelier than not to hold damage, and lists its alternatives, the likeliest first."""
+    def places(self, least: float = 0.5) -> list[list[int]]:
+        """Each is at least so likely to hold damage, and lists its alternatives, the likeliest first."""
         places, left = [], self._present.copy()
         while (chances := left[:, : self._causes.suspects].mean(axis=0)).max() > 2 * _WORTH_NAMING:
             place = [int(chances.argmax())]
@@ -47,7 +47,7 @@ class Explanations:
                 if gains.max() < _WORTH_NAMING:
                     break
                 place.append(int(gains.argmax()))
-            places += [place] * bool(covered.mean() > 0.5)
+            places += [place] * bool(covered.mean() > least)
             left[:, place] = False
         return places
 
@@ -91,7 +91,7 @@ class Explanations:
         return " or ".join(self._response.suspects[index] for index in order if chances[index] >= least)
 
     def cracks(self) -> dict[str, FoundCrack]:
-        """For each suspect that is likelier than not to hold one, where the largest is."""
+        """For each suspect that probably holds one and that no even loss accounts for, where the largest is."""
         if not isinstance(self._response, ModelResponse):
             return {}
         found, cracks = {}, self._response.model.cracks
@@ -99,7 +99,8 @@ class Explanations:
         losses, owners = self._posterior.causes[:, chosen], self._causes.owners[chosen]
         for suspect in np.unique(owners[(losses > 0).mean(axis=0) > _WORTH_NAMING / 2]):
             own = np.flatnonzero(owners == suspect)
-            if (cracked := losses[:, own].any(axis=1)).mean() > 0.5:
+            cracked = losses[:, own].any(axis=1)
+            if cracked.mean() > 0.5 and cracked.sum() > FAIR * np.sum((self._local[:, suspect] > 0) & ~cracked):
                 largest = own[losses[cracked][:, own].argmax(axis=1)]
                 crack = cracks[index := int(np.bincount(largest).argmax())]
                 low, loss, high = np.quantile(losses[cracked, index][largest == index], [TAIL, 0.5, 1 - TAIL]).tolist()

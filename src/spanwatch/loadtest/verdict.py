@@ -12,10 +12,11 @@ from spanwatch.loadtest.forward.model_response import SEIZED, YIELDING
 from spanwatch.loadtest.forward.response import HIGH, LOW, Response
 from spanwatch.loadtest.forward.variations import CROSS_MEMBERS
 from spanwatch.loadtest.results import Parameter, Verdict
-from spanwatch.updating.posterior import Posterior
+from spanwatch.updating.posterior import TAIL, Posterior
 from spanwatch.updating.search import Fit
 
 SURE = 0.9
+_LIKELY = 0.8  # for a place to be named without a doubt
 _FARTHEST = 2.0  # times the model's stiffness, either way
 _SOFTEST = 0.95  # Structures are seldom built less stiff than this share of what was drawn.
 _MOST_SCATTER = 0.07  # from one sound member to the next
@@ -50,7 +51,7 @@ def conclude(
             f"{places or explanations.likeliest()}, but noise or the structure as built could cause as much. Repeat "
             "the test, or add gauges or load cases."
         )
-    if not has_reference and (soft := _soft_parts(response, parameters) or _unevenness(response, posterior)):
+    if not has_reference and (soft := _soft_parts(response, posterior) or _unevenness(response, posterior)):
         return "inconclusive", (
             f"No one member stands out, but {listing(soft, 3)}. Widespread damage fits, and so does a structure or a "
             "load that is not as stated. Inspect it, or give reference readings of the undamaged structure."
@@ -64,7 +65,11 @@ def conclude(
 
 
 def _damage(explanations: Explanations) -> str:
-    places, everywhere = listing(map(explanations.worded, explanations.places()), 6), explanations.widespread
+    sure, everywhere = explanations.places(_LIKELY), explanations.widespread
+    others = [place for place in explanations.places() if place not in sure]
+    places, perhaps = (
+        listing(map(explanations.worded, some), 6) for some in ((sure, others) if sure else (others, []))
+    )
     if np.mean(everywhere > 0) > 0.5:
         loss = everywhere[everywhere > 0].mean()
         return (
@@ -73,21 +78,22 @@ def _damage(explanations: Explanations) -> str:
         )
     if not places:
         return f"Stiffness was lost, but the readings cannot say where. The likeliest is {explanations.likeliest()}."
-    return f"Stiffness was lost in {places}."
+    return f"Stiffness was lost in {places}." + f" It may also have been in {perhaps}." * bool(perhaps)
 
 
-def _soft_parts(response: Response, parameters: Sequence[Parameter]) -> list[str]:
+def _soft_parts(response: Response, posterior: Posterior) -> list[str]:
     """With no reference, damage that is spread evenly looks like a structure that was built so."""
-    shares = response.energies / response.energies.sum()
-    soft = [
-        f"{parameter.subject} is {1 - parameter.value:.0%} less stiff than drawn"
-        for variation, parameter in zip(response.variations, parameters, strict=False)
-        if variation.kind in STIFFNESSES
-        and variation.family != CROSS_MEMBERS
-        and parameter.interval[1] < _SOFTEST
-        and shares[variation.quantities].sum() > _MAIN
-    ]
-    return soft[:1] if parameters and parameters[0].interval[1] < _SOFTEST else soft
+    shares, soft = response.energies / response.energies.sum(), []
+    stiffnesses = posterior.states[:, : response.elements] + np.log1p(-posterior.losses) @ response.incidence
+    for part in response.variations:
+        main = part.kind in STIFFNESSES and part.family != CROSS_MEMBERS and shares[part.quantities].sum() > _MAIN
+        if main:
+            drawn = np.exp(np.average(stiffnesses[:, part.quantities], axis=1, weights=shares[part.quantities]))
+            if np.quantile(drawn, 1 - TAIL) < _SOFTEST:
+                soft.append(f"{part.subject} is {1 - np.median(drawn):.0%} less stiff than drawn")
+                if part.kind == "modulus":
+                    break
+    return soft
 
 
 def _unevenness(response: Response, posterior: Posterior) -> list[str]:
@@ -98,9 +104,7 @@ def _unevenness(response: Response, posterior: Posterior) -> list[str]:
 
 
 def misfit_reason(response: Response, fit: Fit) -> str:
-    linear, covariance = fit.linear, fit.likeliest.covariance
-    precisions = np.diagonal(covariance.inverse_blocks(), axis1=1, axis2=2).ravel()
-    relief = linear.of_last_test(covariance.solve(linear.residual) ** 2 / precisions)  # of χ², if it were left out
+    linear, relief = fit.linear, fit.surprises()
     worst = reading_name(response, int(relief.argmax()))
     if relief.max() > (fit.misfit - fit.degrees_of_freedom) / 2:
         advice = f"Check {worst}, which causes most of it."

@@ -17,7 +17,7 @@ from spanwatch.updating.search import Fit
 
 TAIL = 0.05  # on each side of an interval
 _DRAWS = 1500
-_FAIR = 4  # An even loss is a fair account unless other shapes are drawn so many times as often.
+FAIR = 4  # An even loss is a fair account unless other shapes are drawn so many times as often.
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def _even_losses(causes: Causes, by_cause: Floats, rng: np.random.Generator) -> 
     local = causes.even_losses(by_cause * ~causes.widespread)
     for drawn, even in zip(local.T, by_cause.T, strict=False):
         alone = (even > 0) & np.isclose(drawn, even)
-        if 0 < (others := (drawn > 0) & ~alone).sum() <= _FAIR * alone.sum():
+        if 0 < (others := (drawn > 0) & ~alone).sum() <= FAIR * alone.sum():
             drawn[others] = rng.choice(drawn[alone], others.sum())
     losses: Floats = 1 - (1 - local) * (1 - by_cause @ causes.widespread)[:, None]
     return losses

@@ -17,6 +17,7 @@ from spanwatch.updating.sampler import log_prior, log_slab, sample_amplitudes
 MISFIT_CHANCE = 1e-4  # Readings that fit worse than this are not explained.
 _ROUNDS = 14
 _TIGHTENING = 8  # Each round trusts the readings this much more than the misfit so far warrants.
+_OUTWEIGHED = 12.0  # in −2 log posterior
 _FELT = 2.0  # standard deviations
 _LONGEST_STEP = 0.5  # of any quantity of the undamaged structure, in one round
 
@@ -53,8 +54,8 @@ class Fit:
 
     @property
     def contenders(self) -> list[Hypothesis]:
-        """The hypotheses that might win, if their misfit were nil."""
-        return [each for each in self.hypotheses if each.cost < self.likeliest.cost + self.misfit]
+        """The hypotheses that might count, if their misfit were nil."""
+        return [each for each in self.hypotheses if each.cost <= self.likeliest.cost + self.misfit + _OUTWEIGHED]
 
     @property
     def misfit(self) -> float:
@@ -68,6 +69,12 @@ class Fit:
     def explained(self) -> bool:
         """Under any of the hypotheses."""
         return min(each.misfit for each in self.hypotheses) <= float(chdtri(self.degrees_of_freedom, MISFIT_CHANCE))
+
+    def surprises(self) -> Floats:
+        """For each reading of the last test: by how much the misfit would fall without it."""
+        covariance = self.likeliest.covariance
+        precisions = np.diagonal(covariance.inverse_blocks(), axis1=1, axis2=2).ravel()
+        return self.linear.of_last_test(covariance.solve(self.linear.residual) ** 2 / precisions)
 
     @cached_property
     def cost(self) -> float:

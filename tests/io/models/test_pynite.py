@@ -148,7 +148,6 @@ def test_a_load_that_pynite_drops_is_warned_of():
         (lambda m: m.add_node_load(m.add_node("lone", 1, 1, 1), "FX", 1), "loads node lone, which no member joins"),
         (lambda m: [m.add_node(name, 3, 0, 0) for name in "pq"], "no length from node p to q"),
         (lambda m: m.add_node("far", np.nan, 0, 0), "node far has a coordinate that is not finite"),
-        (lambda m: m.add_member_dist_load("ab", "Fy", 1, 1, 4, 2), "Give x1 < x2"),
         (lambda m: m.add_node_load("b", "FX", np.nan), "finite number"),
         (lambda m: m.def_releases("ab", Rzi=True), "mechanism: node b moves in uy"),
         (lambda m: m.members.clear(), "it has no members"),

@@ -28,7 +28,7 @@ def read(path: Path, part: str | None) -> Found:
     import pyuff
 
     file = pyuff.UFF(str(path))
-    functions = [file.read_sets(int(at)) for at in np.flatnonzero(np.asarray(file.get_set_types()) == 58)]
+    functions = [file.read_datasets(int(at)) for at in np.flatnonzero(np.asarray(file.get_dataset_types()) == 58)]
     if not functions:
         raise FileError("it is cut short, or holds no dataset 58. Copy it again, or export the time histories.")
     histories = [function for function in functions if _is_history(function)]

@@ -83,8 +83,6 @@ def _ends(part: Any) -> tuple[str, str]:
 
 def _pieces(member: Any, near: dict[str, Any]) -> list[Any]:
     """What PyNite solves in the member's place. It tries every node that it is shown, so it is shown few."""
-    if any(start >= end for _, _, _, start, end, *_ in member.DistLoads):
-        raise ModelError(f"a distributed load on member {member.name} does not end after it starts. Give x1 < x2.")
     twin = copy.copy(member)
     twin.model = copy.copy(member.model)
     twin.model.nodes = near

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -25,22 +25,40 @@ _FACTORS = {
 _NEAR = 3.0  # Damage may move a reading this many times off, on top of the mistake.
 _CONVINCING = 14.0  # in −2 log: odds of a thousand to one
 _MOST_TRIED = 5
+_OUTLYING = 7.0, 30.0  # χ²: among few readings, an outlier widens the errors and so looks smaller
+
+# Its words, the readings with it made, and what makes their −2 log posterior comparable with that of the others.
+type Correction = tuple[str, Observed, float]
 
 
 def find_reading_error(
     response: Response, observed: Observed, as_read: Fit, fit: Callable[[Observed], Fit]
 ) -> tuple[str, Fit] | None:
     """The mistake whose undoing explains the readings far better, and the fit with it undone."""
-    state = as_read.linear.state
-    if as_read.explained and not as_read.linear.losses.any() and response.length(state) < np.log(_NEAR):
-        return None
+    ordinary = not as_read.linear.losses.any() and response.length(as_read.linear.state) < np.log(_NEAR)
+    rescaled = () if as_read.explained and ordinary else islice(_rescaled(response, observed), _MOST_TRIED)
     best, lowest = None, as_read.cost - _CONVINCING if as_read.explained else np.inf
-    for sentence, factors in islice(_candidates(response, observed.readings), _MOST_TRIED):
-        found = fit(replace(observed, readings=observed.readings / factors, noise=observed.noise / np.abs(factors)))
-        cost = found.cost + 2 * np.log(np.abs(factors[np.isfinite(observed.readings)])).sum()  # in the same units
-        if found.explained and cost < lowest:
-            best, lowest = (sentence, found), cost - _CONVINCING / 2
+    for sentence, corrected, handicap in chain(rescaled, _without_outlier(response, observed, as_read)):
+        found = fit(corrected)
+        if found.explained and found.cost + handicap < lowest:
+            best, lowest = (sentence, found), found.cost + handicap - _CONVINCING / 2
     return best
+
+
+def _rescaled(response: Response, observed: Observed) -> Iterator[Correction]:
+    for sentence, factors in _candidates(response, observed.readings):
+        corrected = replace(observed, readings=observed.readings / factors, noise=observed.noise / np.abs(factors))
+        yield sentence, corrected, 2 * np.log(np.abs(factors[np.isfinite(observed.readings)])).sum()
+
+
+def _without_outlier(response: Response, observed: Observed, fit: Fit) -> Iterator[Correction]:
+    """Any one reading may be a slip of the pen, and so have any size that its kind has."""
+    surprises, readings = fit.surprises(), observed.readings.copy()
+    worst, count = int(surprises.argmax()), np.isfinite(readings).sum()
+    if count > 1 and surprises[worst] > np.clip(fit.misfit / 3, *_OUTLYING):
+        readings[worst], sizes = np.nan, count * response.largest_of_kind[worst]
+        sentence = f"{reading_name(response, worst)} (which disagrees with the other readings)"
+        yield sentence, replace(observed, readings=readings), np.log(sizes**2 / (2 * np.pi) + 1e-300)
 
 
 def _candidates(response: Response, measured: Floats) -> Iterator[tuple[str, Floats]]:

@@ -19,7 +19,6 @@ from spanwatch.updating.forward_model import Errors, Tangent
 
 CRACK, YIELDING, SEIZED = "crack", "yielding", "seized"
 _YIELDS, _IS_SEIZED = 0.12, 0.05  # the chance that some bearing stands out from the others so
-_NEWLY = 0.5  # of that, for it to have begun since a reference
 
 
 class ModelResponse(Response):
@@ -81,7 +80,7 @@ class ModelResponse(Response):
     def own_variations(self) -> Iterator[Variation]:
         return variations(self.model)
 
-    def own_causes(self, has_reference: bool) -> Iterator[Cause]:
+    def own_causes(self) -> Iterator[Cause]:
         """Damage is as likely to be a crack somewhere as to be an even loss."""
         model, counts = self.model, Counter(suspect for suspect, _ in self._cracks)
         energies = self.incidence @ self.energies + 1e-12 * self.energies.sum()
@@ -95,7 +94,7 @@ class ModelResponse(Response):
         ):
             for index, (node, direction) in enumerate(labels):
                 name, place = bearing_name([node], direction), np.array([start + index])
-                own = chance * _NEWLY**has_reference / len(labels)
+                own = chance / len(labels)
                 yield Cause(kind, name, place, -1, own, size=size, determinacy=determinacy)
 
     @cached_property

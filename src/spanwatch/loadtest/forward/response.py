@@ -82,7 +82,7 @@ class Response(ForwardModel):
     def own_variations(self) -> Iterable[Variation]:
         return ()
 
-    def own_causes(self, has_reference: bool) -> Iterable[Cause]:
+    def own_causes(self) -> Iterable[Cause]:
         return ()
 
     def caveats(self, losses: Floats | None = None) -> list[str]:
@@ -135,7 +135,7 @@ class Response(ForwardModel):
     def causes(self, has_reference: bool) -> list[Cause]:
         suspects = enumerate(zip(self.suspects, self.incidence, strict=True))
         causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in suspects]
-        causes += self.own_causes(has_reference)
+        causes += self.own_causes()
         for kind, sign, chance, determinacy in ((HIGH, -1, _READS_HIGH, 1.0), (LOW, 1, _READS_LOW, 0.0)):
             causes += [
                 Cause(

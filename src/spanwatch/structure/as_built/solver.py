@@ -17,7 +17,6 @@ from spanwatch.structure.loading import Loading
 from spanwatch.structure.sections import Sections
 from spanwatch.structure.statics import factorised
 
-
 _SHEAR = 0.13  # G As / (E A), for a web that is a third of the section
 
 
