@@ -73,7 +73,7 @@ class DegreesOfFreedom:
 
     def matrix(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
         """The rows one below another, over all the DOFs."""
-        return self.with_held(blocks)[:, : len(self)]
+        return scipy.sparse.csr_array(self.with_held(blocks)[:, : len(self)])
 
     def with_held(self, blocks: Iterable[Rows]) -> scipy.sparse.csr_array:
         """The same, and then over the directions that supports hold."""

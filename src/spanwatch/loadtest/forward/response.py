@@ -249,7 +249,7 @@ class Response(ForwardModel):
     @property
     def drift(self) -> Floats:
         """For each reading, how far its gauge's zero usually moves during a test."""
-        return np.hypot(_DRIFT * self.largest_of_kind, self.absolute)
+        return np.asarray(np.hypot(_DRIFT * self.largest_of_kind, self.absolute))
 
     @cached_property
     def drawn(self) -> Floats:
