@@ -64,6 +64,7 @@ def test_files_give_what_their_records_give_and_a_bad_one_stops_nothing(files):
     assert found == spanwatch.assess(baseline, spanwatch.read("cut.csv"))
 
 
+@pytest.mark.long
 def test_a_cluster_gives_the_same_though_a_worker_is_killed(files, cluster, run, tmp_path, monkeypatch):
     address, workers = cluster
     for name, more in (("here", []), ("there", ["--scheduler", address])):

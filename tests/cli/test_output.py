@@ -7,6 +7,7 @@ import pytest
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 @pytest.mark.parametrize("redirection", ["", "2>&1", ">&- 2>&-"])
+@pytest.mark.long
 def test_a_closed_output_loses_neither_the_report_nor_the_exit_status(folder, tmp_path, redirection):
     reader, writer = os.pipe()
     os.close(reader)

@@ -62,6 +62,7 @@ def test_the_modes_and_no_others_are_found(channels):
     assert not len(found.tones)
 
 
+@pytest.mark.long
 def test_standard_deviations_are_the_scatter_between_records():
     found = [modes_of(ambient(seed, seconds=300)) for seed in range(40)]
     found = [each for each in found if len(each.frequencies) == 4]
@@ -123,6 +124,7 @@ def test_refusals_name_the_cause(samples, band, cause):
         modes_of(samples, band=band)
 
 
+@pytest.mark.long
 def test_a_long_file_takes_no_more_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("spanwatch.modal.record_sums._VALUES_IN_A_PIECE", 0)
     monkeypatch.setattr("spanwatch.modal.record_sums._SHORTEST_PIECE", 4096)

@@ -165,8 +165,9 @@ class Story(RuleBasedStateMachine):
         )
 
 
+@pytest.mark.long
 def test_lasting_damage_reaches_every_working_address_and_healthy_is_never_a_guess(new_site, receiver):
-    stories = int(os.environ.get("SPANWATCH_STORIES", 4))
+    stories = int(os.environ.get("SPANWATCH_STORIES", 12))
     options = settings(max_examples=stories, stateful_step_count=14, phases=[Phase.generate])
     options = settings(options, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Story(new_site(), receiver), settings=options)

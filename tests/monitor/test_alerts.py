@@ -85,6 +85,7 @@ def test_a_dead_mailbox_costs_the_others_nothing(site, monkeypatch):
     assert subjects == [b"Subject: North: sensor ch6 is at fault", b"Subject: North: damage alarm"]
 
 
+@pytest.mark.long
 def test_a_slow_webhook_holds_up_nothing_and_gets_the_alert_once(site, receiver, eventually):
     receiver.use("slow", "quick")
     receiver.held = {"slow"}

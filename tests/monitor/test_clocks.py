@@ -84,6 +84,7 @@ def test_an_episode_that_late_files_reveal_is_announced(site, receiver):
     assert receiver.titles() == ["damage alarm"]
 
 
+@pytest.mark.long
 def test_so_is_one_that_trickles_in_between_new_sound_records(site, receiver):
     site.add_all([0, 1, *range(6, 20)])
     for late in range(2, 6):
@@ -179,6 +180,7 @@ def test_held_back_sound_records_do_not_end_an_alarm_that_a_reset_clock_dated(si
 
 
 @pytest.mark.parametrize(("hours", "records", "learning"), [(2, 12, 3), (24.1, 1, 0)])
+@pytest.mark.long
 def test_records_that_come_in_batches_or_daily_are_no_silence(site, receiver, machine_clock, hours, records, learning):
     site.set('time_zone = "UTC"')
     with spanwatch.monitoring(spanwatch.read_site(site.path)) as monitor:

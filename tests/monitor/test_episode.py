@@ -6,6 +6,7 @@ import spanwatch
 
 
 @pytest.mark.parametrize(("storey", "dead", "dies_at"), [(2, 1, 8), (2, 2, 8), (4, 3, 8), (5, 5, 8), (3, 3, 5)])
+@pytest.mark.long
 def test_a_sensor_that_dies_beside_the_damage_moves_neither_onset_nor_place(site, receiver, storey, dead, dies_at):
     site.add_all(range(3))
     site.add_all(range(3, dies_at), {storey: 0.3})
@@ -30,6 +31,7 @@ def test_two_places_are_both_named(site, receiver):
         ({3: 0.2, 4: 0.3}, "the change has been larger"),
     ],
 )
+@pytest.mark.long
 def test_new_damage_during_an_alarm_is_announced_once(site, receiver, then, said):
     site.add_all(range(12), {3: 0.2})
     site.add_all(range(12, 24), then)

@@ -155,16 +155,17 @@ def test_no_draft_of_the_page_is_left_for_good(site, name):
     assert not list(site.folder.glob(".*.part"))
 
 
+@pytest.mark.long
 def test_kills_at_random_moments_lose_no_record_and_no_alert(site, receiver):
-    for index in range(150):
-        site.add(index, DAMAGE if index % 50 in range(10, 22) else None, date=site.date(index - 114))
+    for index in range(300):
+        site.add(index, DAMAGE if index % 100 in range(30, 50) else None, date=site.date(index - 264))
     rng = np.random.default_rng(0)
-    for _ in range(5):
+    for _ in range(8):
         with site.started("--once") as process:
-            for _ in range(rng.integers(10, 30)):
+            for _ in range(rng.integers(10, 45)):
                 process.stdout.readline()
             time.sleep(rng.uniform(0, 0.02))
-    assert len(site.history()) < 150
+    assert len(site.history()) < 300
     site.once()
     assert [line["file"] for line in site.history()] == sorted(path.name for path in site.inbox.iterdir())
     # A kill between sending and noting it repeats an alert, which is the safe way to fail.

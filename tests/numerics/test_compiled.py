@@ -27,6 +27,7 @@ def test_kernels_compile_once_with_a_message_though_the_install_cannot_be_writte
 
 
 @pytest.mark.parametrize("spoiled", ["*.nb?", "*.nbc"])
+@pytest.mark.long
 def test_cache_files_that_a_power_cut_left_empty_are_made_again(tmp_path, spoiled):
     def messages():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

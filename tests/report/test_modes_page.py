@@ -47,6 +47,7 @@ def table(names, **columns):
 
 
 @pytest.mark.parametrize(("channels", "count", "files"), [(1, 3, 1), (3, 0, 2), (200, 60, 1), (4, 2, 1000)])
+@pytest.mark.long
 def test_the_page_fits_a_phone_at_any_size(found, opened, tmp_path, channels, count, files):
     names = [f"a rather long name {number}" for number in range(channels)]
     sensors = table(names, y=np.arange(channels) % 2 * 9)

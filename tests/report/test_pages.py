@@ -75,6 +75,7 @@ def test_the_status_page_and_the_export_keep_names_as_text(opened, run, hostile_
     assert ",'=1+1<b>2026-01-01.csv,damaged," in (tmp_path / "history.csv").read_text()
 
 
+@pytest.mark.long
 def test_the_studies_report_opens(opened, run, tmp_path):
     run("reproduce", "--only", "tunnel", "--report", tmp_path / "page.html")
     assert "of 7 published findings reproduce" in opened(tmp_path / "page.html", 375).locator("h1").inner_text()
@@ -89,6 +90,7 @@ def test_a_chart_shows_in_a_notebook(hostile_baseline):
 @pytest.mark.parametrize(
     ("losses", "fresh", "lapsed"), [(None, "Healthy", "Out of date"), ({4: 0.3}, "Alarm", "Alarm")]
 )
+@pytest.mark.long
 def test_the_page_of_a_dead_monitor_shows_its_age(opened, run, baseline, tmp_path, losses, fresh, lapsed):
     spanwatch.save_baseline(baseline, tmp_path / "baseline")
     for index in range(4):

@@ -149,6 +149,7 @@ def test_quiet_between_hammer_blows_does_not_decide():
         assert assess(baseline, replace(blows, samples=np.vstack([quiet, blows.samples]))).verdict == verdict
 
 
+@pytest.mark.long
 def test_the_bridge_shows_a_twentieth_lost_at_both_of_the_papers_places():
     bridge = cable_stayed_bridge()
     undamaged = Simulator(bridge, case="midspan")
@@ -172,6 +173,7 @@ def test_frost_beyond_a_baseline_that_knows_weather_is_not_damage():
     ("amplitude", "loss", "verdict"),
     [(10, 0, "healthy"), (10, 0.1, "damaged"), (0.1, 0, "healthy"), (0.01, 0, "inconclusive"), (0.3, 0.3, "damaged")],
 )
+@pytest.mark.long
 def test_a_load_far_from_the_baselines_is_not_damage(amplitude, loss, verdict):
     """The sensors' noise stays as it is, and so counts for more or less."""
     undamaged, state = (Simulator(cable_stayed_bridge(), damage, case="midspan") for damage in ({}, {D1: loss}))

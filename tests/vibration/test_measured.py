@@ -51,6 +51,7 @@ def test_a_held_out_day_of_telegraph_road_is_healthy_and_its_broken_sensor_is_na
 
 
 @pytest.mark.parametrize(("rows", "learned"), [(6000, 20), (15_000, 1)])
+@pytest.mark.long
 def test_the_machinery_of_palisaden_is_neither_damage_nor_a_fault(measured, rows, learned):
     whole = read(measured / "palisaden" / "first_45_minutes.npy", rate=100)
     records = [whole.rows(start, start + rows) for start in range(0, whole.length, rows)]

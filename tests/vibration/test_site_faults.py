@@ -136,6 +136,7 @@ def test_a_saved_baseline_gives_the_same_evidence(tower, tmp_path):
 
 
 @pytest.mark.parametrize("force", [0.95, 0.5])
+@pytest.mark.long
 def test_a_stay_that_loses_force_is_damage_at_that_stay(force):
     rng, fundamentals = np.random.default_rng(3), np.array([1.49, 1.29, 1.2, 2.69])
 
@@ -159,6 +160,7 @@ def test_recordings_joined_with_no_mark_are_not_damage(deck):
     assert [assess(baseline, site.joined(deck[at : at + 3], rng)).verdict for at in range(14, 18)] == ["healthy"] * 4
 
 
+@pytest.mark.long
 def test_a_twentieth_lost_under_a_point_force_is_placed_exactly(deck):
     baseline, placed = learn_baseline(deck), 0
     for point in range(1, 19):

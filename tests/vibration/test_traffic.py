@@ -55,6 +55,7 @@ def test_a_late_clock_neither_passes_for_damage_nor_hides_it(bridge, undamaged):
     assert "N2" in assess(bridge, record(Simulator(BRIDGE, {"north3": 0.3}), 2, **late)).locations[0].between
 
 
+@pytest.mark.long
 def test_a_loss_too_slight_for_most_records_raises_the_alarm_with_its_place(bridge):
     weakened, verdicts = Simulator(BRIDGE, {"north3": 0.05}), []
     for verdict, alarm in alarm_after(bridge, (record(weakened, seed) for seed in range(60))):
