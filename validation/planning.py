@@ -14,7 +14,9 @@ import spanwatch
 from spanwatch.examples.static import simulate_test
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.planning.candidates import with_candidates
-from spanwatch.planning.plan import LOSS_SPREAD, candidate_effects, only
+from spanwatch.planning.effects import candidate_effects
+from spanwatch.planning.objectives import Objective
+from spanwatch.planning.plan import only
 from spanwatch.planning.resolution import assumed_resolutions, with_resolutions
 
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 8000
@@ -34,7 +36,7 @@ def rmse(structure):
     for seed in range(TESTS):
         damage = {str(name): rng.uniform(0.1, 0.4) for name in rng.choice(names, rng.integers(1, 4), replace=False)}
         members = estimator.estimate(simulate_test(structure, damage, seed=seed)).members
-        errors += [member.loss - damage.get(name, 0) for name, member in members.items()]
+        errors += [(members[name].loss if members else 0) - damage.get(name, 0) for name in names]
     return np.sqrt(np.mean(np.square(errors)))
 
 
@@ -60,12 +62,12 @@ def against_exhaustive(title, structure, gauges=3):
     """Every layout is scored on simulated tests of the linear model, and the winner then as the others are."""
     offered = candidates(structure, False)
     response = ModelResponse(offered)
-    effects, wanted = candidate_effects(response), len(response.suspects)
+    effects, wanted = candidate_effects(response, Objective.spread), len(response.suspects)
     information, score = np.einsum("cgi,cgj->gij", effects, effects), linear_rmse(wanted)
 
     def error(chosen):
         covariance = np.linalg.inv(np.eye(effects.shape[2]) + information[list(chosen)].sum(axis=0))
-        return score((np.linalg.inv(covariance[:wanted, :wanted]) - np.eye(wanted)) / LOSS_SPREAD**2)
+        return score((np.linalg.inv(covariance[:wanted, :wanted]) - np.eye(wanted)) / Objective.spread**2)
 
     every = {chosen: error(chosen) for chosen in combinations(range(len(response.gauges)), gauges)}
     best = only(offered, response.cases, [response.gauges[index] for index in min(every, key=every.get)])
@@ -126,11 +128,27 @@ def detection(title, layout, trials=40):
     )
 
 
+def against_worst(title, structure, gauges, cases):
+    for aim in ("variance", "worst"):
+        losses = [
+            loss or 1
+            for loss in spanwatch.plan_test(structure, gauges, cases, minimise=aim).planned.detectable.values()
+        ]
+        print(
+            f"{title}, as built, least {aim}: median detectable loss {np.median(losses):.1%}, worst {max(losses):.1%}"
+        )
+
+
 if __name__ == "__main__":
     for title, structure, gauges, cases in (
         ("Frame", storey_frame(SEED), 6, None),
         ("Girder", girder(SEED), 6, 6),
         ("Truss", truss(SEED), 8, 4),
     ):
-        detection(title, against_random(title, structure, gauges, cases))
-        against_exhaustive(title, structure)
+        against_worst(title, structure, gauges, cases)
+        # The simulated tests have only the stated errors, so the plans are told that.
+        exact = structure.model_copy(
+            update={"uncertainty": structure.uncertainty.model_copy(update={"as_built": False})}
+        )
+        detection(title, against_random(title, exact, gauges, cases))
+        against_exhaustive(title, exact)

@@ -90,7 +90,10 @@ def study(title, solve, rng, own=None):
     tests = exact * (rng.normal(1, NOISE, exact.shape) + rng.normal(0, 0.005, (*exact.shape[:2], 1)))
     for name, estimator in estimators.items():
         found = [estimator.estimate(test) for test in tests]
-        rows = [[[m.loss, *m.interval, m.probability] for m in each.members.values()] for each in found]
+        rows = [
+            [[m.loss, *m.interval, m.probability] for m in each.members.values()] or [[0] * 4] * len(true[0])
+            for each in found
+        ]
         loss, low, high, probability = np.moveaxis(rows, -1, 0)
         wrong = Counter(e.verdict for e, row in zip(found, true, strict=True) if e.verdict != _truth(row))
         print(

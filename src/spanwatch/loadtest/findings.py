@@ -6,6 +6,7 @@ import numpy as np
 
 from spanwatch.loadtest.forward import variations as usual
 from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.forward.reading_errors import usual_drift
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.forward.truck_errors import PLACE, WEIGHT
 from spanwatch.loadtest.forward.variations import Variation
@@ -14,6 +15,7 @@ from spanwatch.record import Floats
 from spanwatch.updating.posterior import TAIL, Posterior
 
 STIFFNESSES = ("modulus", "line", "section", "material")
+_APART = 0.05  # A part whose stiffness is closer than this to the whole's is no news.
 _SURE = 0.98  # of its sign
 # By kind: what a parameter is as drawn, the least change that is worth a finding, and its words.
 _STIFFER = "is {change:.0%} stiffer than drawn", "is {change:.0%} less stiff than drawn"
@@ -58,6 +60,8 @@ def _of_structure(response: Response, posterior: Posterior) -> Iterator[Paramete
         wholes |= {} if whole else dict.fromkeys(variation.quantities.tolist(), variation)
         # A part is worth naming only where it differs from its whole.
         stands_out = _is_sure(drawn) and (whole is None or _is_sure(drawn - means[whole]))
+        if whole and variation.kind in STIFFNESSES:
+            stands_out &= bool(abs(np.mean(drawn - means[whole])) > _APART)
         stands_out |= bool(suspected[variation.quantities].all())
         if variation.kind == "yielding":  # As a share of the largest displacement, a little is always there.
             stands_out &= bool(drawn.mean() > 0.01)
@@ -76,7 +80,7 @@ def _value(response: Response, variation: Variation, drawn: Floats) -> Floats:
 def _of_test(response: Response, posterior: Posterior) -> Iterator[Parameter]:
     """Each test has its own columns, and today's are the last."""
     count = len(response.gauges)
-    drifts = posterior.errors[usual.DRIFT][:, -2 * count : -count] * response.drift[:count]
+    drifts = posterior.errors[usual.DRIFT][:, -2 * count : -count] * usual_drift(response)[:count]
     for (name, scale), drift, largest in zip(response.scales.items(), drifts.T, response.largest_of_kind, strict=False):
         yield _parameter("drift", name, drift / scale, _is_sure(drift) and abs(drift.mean()) > 0.02 * largest)
     if not (isinstance(response, ModelResponse) and (trucks := response.trucks).vehicles):

@@ -4,6 +4,7 @@ import numpy as np
 
 from spanwatch.errors import ModelError
 from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.forward.reading_errors import within_cases
 from spanwatch.loadtest.forward.response import GAUGE_FACTOR
 from spanwatch.record import Floats
 from spanwatch.updating.forward_model import Family, Observed
@@ -32,7 +33,7 @@ def candidate_effects(response: ModelResponse, spread: float) -> Floats:
     unknowns = [drawn.sensitivity[:, : response.elements] @ (spread * response.incidence.T)]
     for each in response.spreads(has_reference=False, widespread=0):
         unknowns.append(drawn.sensitivity @ (scale(each.family) * each.pattern[: response.structural]))
-    for errors in [*drawn.errors, *response.errors_but_drift(drawn, Observed(drawn.readings))]:
+    for errors in [*drawn.errors, *within_cases(response, drawn, Observed(drawn.readings))]:
         effects = scale(errors.family) * errors.effects
         if effects.ndim == 1:
             variances = variances + effects**2

@@ -1,6 +1,5 @@
 """A structure with its loads and gauges: all that a model file holds."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Literal, Self
@@ -9,10 +8,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from spanwatch.errors import SettingError, suggestion
-from spanwatch.record import Floats, name_key
+from spanwatch.record import Floats
 from spanwatch.schema import Number, Positive, Schema
 from spanwatch.structure.candidates import Candidates
 from spanwatch.structure.gauge_units import LengthUnit, gauge_scale
+from spanwatch.structure.model_checks import faults
 from spanwatch.structure.parts import (
     DIRECTIONS,
     Direction,
@@ -210,112 +210,13 @@ class Structure(Tabular, Schema):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for check in (self._dangling_names, self._unfit_members, self._unfit_directions, self._repeated_names):
-            if fault := next(check(), None):
-                raise ValueError(fault)
+        if fault := next(faults(self), None):
+            raise ValueError(fault)
         for name, gauge in (self.candidates.gauges | self.gauges).items():
             with _at(f"gauges.{name}"):
                 gauge_scale(gauge, self.length_unit, self.up)
         _ = self.model_copy(update={"crossings": {}}).vehicles, self.rating_trucks()  # Placing trucks checks them.
         return self
-
-    def _placed(self) -> Iterator[tuple[str, Spring | Load | Gauge]]:
-        yield from ((f"springs.{name}", spring) for name, spring in self.springs.items())
-        yield from ((f"cases.{name}", load) for name, loads in self.cases.items() for load in loads)
-        yield from ((f"gauges.{name}", gauge) for name, gauge in self.gauges.items())
-        yield from ((f"candidates.gauges.{name}", gauge) for name, gauge in self.candidates.gauges.items())
-
-    def _dangling_names(self) -> Iterator[str]:
-        elements, suspects = set(self.elements), set(self.suspect_names)
-        lines = {*self.members, *(name for name, group in self.groups.items() if self.members.keys() >= set(group))}
-        uses: list[tuple[str, str, Collection[str | None], Collection[str]]] = [
-            ("supports", "node", self.supports, self.nodes),
-            ("masses", "node", self.masses, self.nodes),
-            ("suspects", "member, spring or group", self.suspects or (), elements | set(self.groups)),
-            ("grid.levels", "suspect", self.grid.levels, suspects),
-            *((f"groups.{name}", "member or spring", group, elements) for name, group in self.groups.items()),
-            *(
-                (f"crossings.{name}", "member or group", sum(c.path or (), ()), lines)
-                for name, c in self.crossings.items()
-            ),
-            *((f"crossings.{name}", "truck", [c.truck], self.trucks) for name, c in self.crossings.items()),
-            ("deck.lines", "member or group", sum(self.deck.lines, ()) if self.deck else (), lines),
-            ("candidates.nodes", "node", self.candidates.nodes or (), self.nodes),
-            ("candidates.loaded_nodes", "node", self.candidates.loaded_nodes or (), self.nodes),
-            ("candidates.members", "member", self.candidates.members or (), self.members),
-            ("candidates.keep", "gauge", self.candidates.keep, self.gauges | self.candidates.gauges),
-        ]
-        if rating := self.rating:
-            uses += [
-                ("rating", "truck", [rating.truck], self.trucks),
-                ("rating.path", "member or group", sum(rating.path or (), ()), lines),
-                ("rating.checks", "member", [check.member for check in rating.checks.values()], self.members),
-            ]
-        for name, member in self.members.items():
-            uses += [
-                (f"members.{name}", "node", member.nodes, self.nodes),
-                (f"members.{name}", "material", [member.material], self.materials),
-                (f"members.{name}", "section", [member.section], self.sections),
-            ]
-        for place, part in self._placed():
-            uses += [
-                (place, "node", [part.node, *(getattr(part, "nodes", None) or ())], self.nodes),
-                (place, "member", [part.member], self.members),
-                (place, "truck", [getattr(part, "truck", None)], self.trucks),
-            ]
-        for place, kind, names, known in uses:
-            for used in names:
-                if used is not None and used not in known:
-                    yield f"{place}: there is no {kind} '{used}'. {suggestion(used, sorted(known))}"
-
-    def _repeated_names(self) -> Iterator[str]:
-        positions = [position_name(name, position) for name in self.crossings for position in self.positions(name)]
-        for names, kind in (
-            ([*self.elements, *self.groups], "members, springs or groups"),
-            ([*map(name_key, [*self.cases, *positions])], "cases, whatever their letter case,"),
-            ([*map(name_key, self.gauges), "test", "case"], "gauges or columns of a table of readings"),
-            ([name for suspect in self.suspect_names for name in self.elements_of(suspect)], "suspects"),
-        ):
-            seen: set[str] = set()
-            for name in names:
-                if name in seen:
-                    yield f"two {kind} share '{name}'. Rename it, or list it once."
-                seen.add(name)
-
-    def _unfit_members(self) -> Iterator[str]:
-        for name, point in self.nodes.items():
-            if len(point) != 2 + self.spatial:
-                yield f"nodes.{name}: it has {len(point)} coordinates, unlike the first node. Give all as many."
-        size = self.size
-        for name, member in self.members.items():
-            section = self.sections[member.section]
-            if math.dist(*(self.nodes[node] for node in member.nodes)) <= 1e-9 * size:
-                yield f"members.{name}: its length is zero. Move one of its nodes, or merge them."
-            needed = {"I or Iz": section.I or section.Iz}
-            if self.spatial:
-                needed |= {"I or Iy": section.I or section.Iy, "J": section.J}
-            for key in (key for key, value in needed.items() if member.type == "beam" and not value):
-                yield f'members.{name}: a beam needs {key} in sections.{member.section}. Add it, or set type = "bar".'
-        for name, spring in self.springs.items():
-            if spring.member is not None and self.members[spring.member].type == "bar":
-                yield f"springs.{name}: a bar takes no moment at its ends. Make '{spring.member}' a beam."
-
-    def _unfit_directions(self) -> Iterator[str]:
-        """A plane model has nothing out of its plane."""
-        if self.spatial and (self.crossings or self.deck or self.rating) and "up" not in self.model_fields_set:
-            yield 'a truck needs to know which way is down. Put up = "y" or up = "z" at the top of the model.'
-        used: list[tuple[str, object]] = [
-            (f"supports.{node}", direction) for node, held in self.supports.items() for direction in held
-        ]
-        used += [(f"members.{name}", "roll") for name, member in self.members.items() if member.roll]
-        used += [("candidates.measures", direction) for direction in self.candidates.measures or ()]
-        used += [("candidates.forces", "fz") for force in self.candidates.forces or () if force.fz]
-        used += [("up", "z")] * (self.up == "z")
-        for place, part in self._placed():
-            used += [(place, value if key in ("direction", "measures") else key) for key, value in part if value]
-        for place, key in used:
-            if not self.spatial and key in ("uz", "rx", "ry", "fz", "mx", "my", "wz", "z", "roll"):
-                yield f"{place}: a plane model has no '{key}'. Its directions are ux, uy (up) and rz."
 
 
 @contextmanager

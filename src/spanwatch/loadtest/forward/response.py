@@ -9,6 +9,7 @@ import numpy as np
 
 from spanwatch.errors import ModelError
 from spanwatch.loadtest.forward import variations as usual
+from spanwatch.loadtest.forward.reading_errors import by_gauge, drifting, misshapen, within_cases
 from spanwatch.loadtest.forward.variations import Variation
 from spanwatch.record import Floats, Integers, Mask
 from spanwatch.structure.model import Structure
@@ -21,12 +22,11 @@ MOST_READINGS = 10_000
 MOST_SUSPECTS = 2000
 EVEN, HIGH, LOW = "even", "reads high", "reads low"
 GAUGE_FACTOR = 0.015
-_DRIFT = 0.004  # of the largest reading of its kind
 _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave nothing to divide by.
 _READS_HIGH, _READS_LOW = 0.002, 0.01  # the chance that some gauge does. One that is badly fixed reads low.
+_GAUGE_FAULT = 0.3, 0.2  # its mean size and spread
 _WIDESPREAD = 0.02  # the chance that everything has lost stiffness since the reference
 _UNEVENNESS = 0.35  # of such a loss, from one element to the next
-_MOST_SHAPES, _CASES_TO_A_SHAPE, _MOST_MISSHAPINGS = 12, 5, 1000
 _FARTHEST_START = 20.0  # times the model's stiffness, either way
 
 
@@ -107,7 +107,7 @@ class Response(ForwardModel):
 
     def at(self, state: Floats) -> Tangent:
         solved, factors = self.solve(state[: self.structural]), np.tile(np.exp(state[self.structural :]), self.shape[0])
-        sensitivity = np.hstack([solved.sensitivity, self._by_gauge(solved.readings)])
+        sensitivity = np.hstack([solved.sensitivity, by_gauge(solved.readings, self.shape)])
         sensitivity *= factors[:, None]
         return Tangent(factors * solved.readings, sensitivity, solved.errors)
 
@@ -136,18 +136,11 @@ class Response(ForwardModel):
         suspects = enumerate(zip(self.suspects, self.incidence, strict=True))
         causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in suspects]
         causes += self.own_causes()
-        for kind, sign, chance, determinacy in ((HIGH, -1, _READS_HIGH, 1.0), (LOW, 1, _READS_LOW, 0.0)):
+        for index, name in enumerate(self.gauges, start=self.structural):
+            factor, count = np.array([index]), len(self.gauges)
             causes += [
-                Cause(
-                    kind,
-                    name,
-                    np.array([index]),
-                    sign,
-                    chance / len(self.gauges),
-                    size=(0.3, 0.2),
-                    determinacy=determinacy,
-                )
-                for index, name in enumerate(self.gauges, start=self.structural)
+                Cause(HIGH, name, factor, -1, _READS_HIGH / count, size=_GAUGE_FAULT),
+                Cause(LOW, name, factor, 1, _READS_LOW / count, size=_GAUGE_FAULT, determinacy=0.0),
             ]
         everywhere = Cause(WIDESPREAD, "every member", np.arange(self.elements), 1, _WIDESPREAD, size=(0.15, 0.1))
         return [cause for cause in causes if self.as_built or cause.suspect >= 0] + [everywhere] * has_reference
@@ -183,45 +176,13 @@ class Response(ForwardModel):
         return Family("members", 2 if has_reference else 6, least, lasting=True, alone=True), size
 
     def errors(self, tangent: Tangent, observed: Observed) -> list[Errors]:
-        zeros = self._by_gauge(self.drift)
-        lateness = np.linspace(0, 1, self.shape[0]).repeat(self.shape[1])[:, None]
-        return [
-            *self.errors_but_drift(tangent, observed),
-            Errors(usual.SHAPES, self._misshapen),
-            Errors(usual.DRIFT, np.hstack([lateness * zeros, zeros / 2])),
-        ]
-
-    @cached_property
-    def _misshapen(self) -> Floats:
-        """readings × errors in the shapes of the influence lines, which more positions of a truck do not average out.
-
-        Each gauge may have a little of each of the main shapes that the gauges' lines have.
-        """
-        lines, (cases, gauges) = np.nan_to_num(self.drawn).reshape(self.shape), self.shape
-        peaks = np.abs(lines).max(axis=0)
-        shapes, sizes, _ = np.linalg.svd(lines / (peaks + self._rounding[:gauges]), full_matrices=False)
-        count = min(_MOST_SHAPES, cases // _CASES_TO_A_SHAPE, _MOST_MISSHAPINGS // gauges)
-        weighted = (shapes * np.sqrt(cases * sizes / sizes.sum()))[:, :count]
-        return np.asarray(np.kron(weighted, np.diag(0.007 * peaks)))
-
-    def errors_but_drift(self, tangent: Tangent, observed: Observed) -> list[Errors]:
-        readings, stated = tangent.readings, self.uncertainty.load
-        # What a model leaves out shows in a small reading too, beside the gauge's others.
-        largest = np.tile(np.abs(readings).reshape(self.shape).max(axis=0), self.shape[0])
-        size, load = np.hypot(readings, 0.3 * largest), max(stated, 0.01)
-        return [
-            Errors(STATED, self.noise(tangent, observed)),
-            Errors(Family("each case's load", 3, stated / load), load * readings[:, None], by_block=True),
-            Errors(usual.ALL_LOADS, 0.015 * readings[:, None]),
-            Errors(usual.DISCREPANCY, 0.007 * size),
-            Errors(usual.NOISE, 0.003 * np.hypot(readings, 0.5 * self.largest_of_kind)),
-        ]
+        return [*within_cases(self, tangent, observed), *self._by_gauges]
 
     def noise(self, tangent: Tangent, observed: Observed) -> Floats:
         """Each reading's standard deviation, with what a tangent leaves out of the model's error."""
         size = np.sqrt((tangent.readings**2 + np.nan_to_num(observed.readings) ** 2) / 2)
         curvature = 2 * self.uncertainty.stiffness**2 + _LEAST_RELATIVE
-        neglected = curvature * np.linalg.norm(tangent.sensitivity[:, : self.elements], axis=1) + self._rounding
+        neglected = curvature * np.linalg.norm(tangent.sensitivity[:, : self.elements], axis=1) + self.rounding
         noise: Floats = np.sqrt(
             (self.relative * size) ** 2 + np.fmax(self.absolute, observed.noise) ** 2 + neglected**2
         )
@@ -246,11 +207,6 @@ class Response(ForwardModel):
             )
         return largest[kinds]
 
-    @property
-    def drift(self) -> Floats:
-        """For each reading, how far its gauge's zero usually moves during a test."""
-        return np.asarray(np.hypot(_DRIFT * self.largest_of_kind, self.absolute))
-
     @cached_property
     def drawn(self) -> Floats:
         """The readings that the model predicts as it stands."""
@@ -260,12 +216,11 @@ class Response(ForwardModel):
         """By case and gauge, in each gauge's own unit."""
         return by_case_and_gauge(self.cases, self.scales, np.where(self.known, readings, np.nan))
 
-    def _by_gauge(self, readings: Floats) -> Floats:
-        """readings × gauges, with each reading in its own gauge's column."""
-        return np.tile(np.eye(self.shape[1]), (self.shape[0], 1)) * readings[:, None]
+    @cached_property
+    def _by_gauges(self) -> list[Errors]:
+        return [misshapen(self), drifting(self)]
 
     @cached_property
-    def _rounding(self) -> Floats:
+    def rounding(self) -> Floats:
         """For readings that are zero by symmetry or at a support."""
-        rounding: Floats = 1e-7 * self.largest_of_kind + 1e-14 * self.largest_of_kind.max()
-        return rounding
+        return np.asarray(1e-7 * self.largest_of_kind + 1e-14 * self.largest_of_kind.max())
