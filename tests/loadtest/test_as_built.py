@@ -169,3 +169,31 @@ def test_three_tests_that_another_solver_simulated(measured):
     found = girder.calibrated([reference]).estimate(corroded)
     assert found.verdict == "damaged"
     assert all(0.05 < member.loss < 0.15 for member in found.members.values())
+
+
+@pytest.mark.parametrize("slab_too", [False, True])
+def test_a_deck_that_has_corroded_all_over_is_damaged(truth, deck, trained, rng, slab_too):
+    members = dict.fromkeys(trained.response.suspects, (0, 1))
+    today = scaled(deck.test(rng), 1 / 0.82) if slab_too else deck.test(rng, truth[1](0.18, members, ()))
+    found = trained.calibrated([deck.test(rng)]).estimate(today)
+    assert (found.verdict, "lost all over" in found.reason) == ("damaged", True)
+    assert found.members["G2_2"].loss == pytest.approx(0.18, abs=0.06)
+
+
+def test_trucks_far_lighter_than_at_the_reference_are_a_doubt(deck, trained, rng):
+    found = trained.calibrated([deck.test(rng)]).estimate(scaled(deck.test(rng), 0.85))
+    assert (found.verdict, "smaller than the reference" in found.reason) == ("inconclusive", True)
+
+
+def test_a_calibrated_rating_allows_for_the_slab(truth, rng):
+    """The truth's moment is read from a strain gauge under the rating truck, with no error but the slab's action."""
+    decks = truth[0]
+    bridge = decks.built(decks.Deck(), decks.Departures(wheels_on_slab=True), rng)
+    tables, lever = bridge.model(), decks.built(decks.Deck(), decks.Departures(), rng)
+    case, gauge = tables["cases"]["case5"][0], tables["gauges"]["S2_1"]
+    check = {"member": gauge["member"], "fraction": gauge["fraction"], "capacity": 3e6, "dead": 1e6}
+    rating = {"truck": "dump", "lanes": [case["at"][1]], "checks": {"middle": check}}
+    live = train(tables | {"rating": rating}).estimate(bridge.exact()).deliverables.rating["checks"]["middle"]["live"]
+    gain = bridge.exact()["case5"]["S2_1"] / lever.exact()["case5"]["S2_1"]
+    assert abs(gain - 1) > 0.03
+    assert live["calibrated"] / live["drawn"] == pytest.approx(gain, abs=abs(gain - 1) / 2)

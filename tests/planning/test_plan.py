@@ -75,6 +75,20 @@ def test_a_plan_for_the_worst_member_leaves_it_less_to_hide():
     assert worst("worst") < worst("variance")
 
 
+@pytest.mark.parametrize("absolute", [None, 1e-6])
+def test_a_plan_is_the_same_whatever_units_the_gauges_state(absolute):
+    def planned(units):
+        gauges = {
+            name: dict(gauge) | {"unit": unit, "absolute": absolute and absolute * size}
+            for name, gauge in footbridge().gauges.items()
+            for unit, size in [units.get(gauge.kind, (None, 1))]
+        }
+        return plan_test(changed(gauges=gauges, length_unit="m"), gauges=9).planned
+
+    plain, stated = planned({}), planned({"displacement": ("mm", 1e3), "strain": ("microstrain", 1e6)})
+    assert stated.summary == plain.summary  # Two members that are alike may swap their gauges.
+
+
 def test_a_plan_of_the_same_size_sees_more():
     plan = plan_test(footbridge(), gauges=7, cases=3)
     assert plan.planned.visibility.directions > plan.present.visibility.directions

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from spanwatch import Estimator, SpanwatchError, Structure, predict_readings, read_model, write_model
-from spanwatch.structure.trucks.deck import _by_slab
+from spanwatch.structure.trucks.deck import _shares
 
 E, INERTIA, TORSION, SPAN, SPACING = 30e9, 0.2, 0.05, 20.0, 2.5
 TRUCKS = {"lorry": {"axles": [60e3, 100e3], "spacing": [4], "track": 2}, "wheel": {"axles": [1000]}}
@@ -255,5 +255,5 @@ def test_an_up_that_may_be_right_is_trusted(model, softer):
 
 @pytest.mark.parametrize("across", [-0.4, 0.0, 0.3, 1.0, 1.2])
 def test_a_slab_passes_on_the_force_and_the_moment_of_the_lever_rule(across):
-    (near, near_arm), (far, far_arm) = _by_slab(across)
+    (near, near_arm), (far, far_arm) = _shares(across, slab=0.7)
     assert (near + far, far + near_arm + far_arm) == pytest.approx((1, across))

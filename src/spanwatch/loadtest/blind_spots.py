@@ -9,12 +9,14 @@ from spanwatch.loadtest.forward.cracks import PARTS
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.results import MemberLoss
-from spanwatch.record import Floats
-from spanwatch.updating.causes import to_amplitude
+from spanwatch.record import Floats, Mask
+from spanwatch.updating.causes import to_amplitude, to_loss
 from spanwatch.updating.hypotheses import Hypothesis
-from spanwatch.updating.identifiability import LARGE_LOSS, SEEN, USUAL_LOSS, Identifiability
+from spanwatch.updating.identifiability import LARGE_LOSS, USUAL_LOSS, Identifiability
+from spanwatch.updating.prior import LARGEST_LOSS
 
 SEVERE = 0.8  # the loss in a crack that matters
+_SHOWS = 4.5  # standard deviations: about what it takes to be called damage
 _MOST_MISSED = 1 / 3  # of the suspects' strain energy
 
 
@@ -40,12 +42,10 @@ def hidden_cracks(response: Response, hypothesis: Hypothesis) -> dict[str, float
     if not isinstance(response, ModelResponse):
         return {}
     causes, suspects = hypothesis.linear.problem.causes, len(response.suspects)
-    strengths = np.linalg.norm(hypothesis.beyond_rivals, axis=0)
-    # Where no place was told from another, a crack is a smaller even loss.
-    compliance = SEVERE / (1 - SEVERE) / PARTS
-    even = strengths[:suspects] * to_amplitude(compliance / (1 + compliance), causes.determinacy[:suspects]) < SEEN
     places = suspects + np.flatnonzero([crack.gauge is None for crack in response.model.cracks])
-    unseen = (strengths * to_amplitude(SEVERE, causes.determinacy))[places] < SEEN
+    unseen = ~_ruled_out(hypothesis, np.full(len(causes), SEVERE))[places]
+    # Where no place was told from another, a crack is a smaller even loss.
+    even = ~_ruled_out(hypothesis, np.full(len(causes), SEVERE / (SEVERE + PARTS * (1 - SEVERE))))[:suspects]
     counts, hidden = (np.bincount(causes.owners[places], weights, suspects) for weights in (None, unseen))
     shares: Floats = np.where(counts, hidden / counts.clip(1), even)
     with_members = response.incidence[:, : len(response.structure.members)].sum(axis=1)
@@ -54,18 +54,33 @@ def hidden_cracks(response: Response, hypothesis: Hypothesis) -> dict[str, float
     }
 
 
+def hidden_losses(members: Mapping[str, MemberLoss], hypothesis: Hypothesis) -> dict[str, float]:
+    """By suspect, the largest even loss that is within its interval, or would not reliably show."""
+    determinacy = hypothesis.linear.problem.causes.determinacy[: len(members)]
+    strengths = np.linalg.norm(hypothesis.beyond_rivals[:, : len(members)], axis=0) + 1e-30
+    faintest = to_loss(_SHOWS / strengths, determinacy).clip(max=LARGEST_LOSS).tolist()
+    return {name: max(each.interval[1], least) for (name, each), least in zip(members.items(), faintest, strict=True)}
+
+
+def _ruled_out(hypothesis: Hypothesis, losses: Floats) -> Mask:
+    """By cause: whether such a loss would show, and the readings are far from those that it would give."""
+    moves = hypothesis.beyond_rivals * to_amplitude(losses, hypothesis.linear.problem.causes.determinacy)
+    signal, residual = np.sum(moves**2, axis=0), hypothesis.covariance.whiten(hypothesis.linear.residual)
+    return np.asarray(np.minimum(signal, signal - 2 * residual @ moves) > _SHOWS**2)
+
+
 def could_hide(
-    members: Mapping[str, MemberLoss],
+    members: Mapping[str, float],
     cracks: Mapping[str, float],
     identifiability: Identifiability,
     others: tuple[str, ...],
 ) -> str:
-    """`others` are the members that are no suspects."""
+    """`members` holds the hidden losses, and `others` are the members that are no suspects."""
     seen = [name for name in members if name not in identifiability.unobservable]
-    widest = max(seen, key=lambda name: members[name].interval[1])
+    widest = max(seen, key=members.__getitem__)
     together = "; losses in several could cancel out" if identifiability.directions < len(seen) else ""
     sentences = [
-        f"The most that could hide as an even loss is {members[widest].interval[1]:.0%}, in {widest}{together}."
+        f"The most that could hide as an even loss is {min(members[widest], 0.99):.0%}, in {widest}{together}."
     ]
     if hiding := sorted((name for name in seen if cracks.get(name)), key=lambda name: -cracks[name]):
         sentences.append(f"A short crack, even of {SEVERE:.0%}, could hide in parts of {listing(hiding, 5)}.")

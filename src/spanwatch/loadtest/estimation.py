@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanwatch.errors import listing
-from spanwatch.loadtest.blind_spots import could_hide, hidden_cracks, not_suspects, weakness
+from spanwatch.loadtest.blind_spots import could_hide, hidden_cracks, hidden_losses, not_suspects, weakness
 from spanwatch.loadtest.checks.unit_and_sign_errors import find_reading_error
 from spanwatch.loadtest.deliverables.gather import calibrated_model, deliverables
 from spanwatch.loadtest.deliverables.gauges import by_gauge
@@ -21,8 +21,10 @@ from spanwatch.updating.posterior import Posterior
 
 def estimate_test(fitter: Fitter, observed: Observed, test: str, seed: int) -> Estimate:
     response = fitter.response
-    as_read = fitter.with_rupture(fitter.fit(observed, seed), observed, seed)
-    mistake, fit = find_reading_error(response, observed, as_read, lambda each: fitter.fit(each, seed)) or ("", as_read)
+    fit = fitter.fit(observed, seed)
+    fit = fitter.with_rupture(fit, observed, seed) if fit.explained else fit
+    mistake, fit = find_reading_error(response, observed, fit, lambda each: fitter.fit(each, seed)) or ("", fit)
+    fit = fit if fit.explained else fitter.with_rupture(fit, observed, seed)
     posterior = Posterior.of(fit, seed) if fit.explained else None
     hypothesis = posterior.hypothesis if posterior else fit.likeliest
     identifiability, others = Identifiability.of(hypothesis), not_suspects(response)
@@ -58,7 +60,7 @@ def estimate_test(fitter: Fitter, observed: Observed, test: str, seed: int) -> E
         )
     sentences = [reason, *response.caveats(hypothesis.linear.problem.causes.even_losses(fit.linear.losses))]
     if verdict == "healthy":
-        sentences.append(could_hide(members, hiding, identifiability, others))
+        sentences.append(could_hide(hidden_losses(members, hypothesis), hiding, identifiability, others))
     if findings and verdict != "inconclusive":
         sentences.append(f"As built, {listing(findings, 3)}.")
     return replace(

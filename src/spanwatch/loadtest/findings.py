@@ -26,14 +26,14 @@ _KINDS = {
     "material": (1, 0.03, "the material {subject} ", *_STIFFER),
     "transverse": (1, 0.05, "across the girders, {subject} ", *_STIFFER),
     "torsion": (1, 0.1, "in torsion, the structure ", *_STIFFER),
-    "neutral axis": (0, 0, "the neutral axis of {subject} lies {change:.2g} ", "higher than drawn", "lower than drawn"),
+    "neutral axis": (0, 0, "the neutral axis of {subject} lies {length} ", "higher than drawn", "lower than drawn"),
     "restraint": (0, 0.03, "{subject} ", "is restrained by {change:.0%} of full fixity", ""),
-    "yielding": (0, 0, "{subject} ", "yields by {change:.2g} under the largest reaction", ""),
+    "yielding": (0, 0, "{subject} ", "yields by {length} under the largest reaction", ""),
     "gauge factor": (1, 0.03, "gauge {subject} reads {change:.0%} ", "high", "low"),
-    "drift": (0, 0, "gauge {subject} drifted by {change:.2g} ", "upward", "downward"),
+    "drift": (0, 0, "gauge {subject} drifted by {length} ", "upward", "downward"),
     "truck weight": (1, 0.02, "truck {subject} was {change:.0%} ", "heavier than stated", "lighter than stated"),
-    "truck ahead": (0, 0, "{subject} stood {change:.2g} ", "ahead of its mark", "behind its mark"),
-    "truck beside": (0, 0, "{subject} stood {change:.2g} ", "beside its mark", "beside its mark"),
+    "truck ahead": (0, 0, "{subject} stood {length} ", "ahead of its mark", "behind its mark"),
+    "truck beside": (0, 0, "{subject} stood {length} ", "beside its mark", "beside its mark"),
 }
 
 
@@ -65,7 +65,8 @@ def _of_structure(response: Response, posterior: Posterior) -> Iterator[Paramete
         stands_out |= bool(suspected[variation.quantities].all())
         if variation.kind == "yielding":  # As a share of the largest displacement, a little is always there.
             stands_out &= bool(drawn.mean() > 0.01)
-        yield _parameter(variation.kind, variation.subject, _value(response, variation, drawn), stands_out)
+        unit = "rad" if variation.subject.endswith(("(rx)", "(ry)", "(rz)")) else _length_unit(response)
+        yield _parameter(variation.kind, variation.subject, _value(response, variation, drawn), stands_out, unit)
 
 
 def _value(response: Response, variation: Variation, drawn: Floats) -> Floats:
@@ -92,15 +93,23 @@ def _of_test(response: Response, posterior: Posterior) -> Iterator[Parameter]:
         for kind, offset in zip(("truck ahead", "truck beside"), offsets, strict=True):
             if taken[case] and ((response.structure.deck and response.structure.spatial) or kind == "truck ahead"):
                 far = _is_sure(offset) and abs(offset.mean()) > 3 * PLACE * vehicle.yardstick
-                yield _parameter(kind, f"{vehicle.truck} in case {response.cases[case]}", offset, far)
+                yield _parameter(
+                    kind, f"{vehicle.truck} in case {response.cases[case]}", offset, far, _length_unit(response)
+                )
+
+
+def _length_unit(response: Response) -> str | None:
+    return response.structure.length_unit if response.structure else None
 
 
 def _is_sure(drawn: Floats) -> bool:
     return bool(max(np.mean(drawn > 0), np.mean(drawn < 0)) > _SURE)
 
 
-def _parameter(kind: str, subject: str, drawn: Floats, stands_out: bool) -> Parameter:
+def _parameter(kind: str, subject: str, drawn: Floats, stands_out: bool, unit: str | None = None) -> Parameter:
     as_drawn, least, opening, more, less = _KINDS[kind]
     low, value, high = np.quantile(drawn, [TAIL, 0.5, 1 - TAIL]).tolist()
-    words = (opening + (more if value > as_drawn else less)).format(subject=subject, change=abs(value - as_drawn))
-    return Parameter(kind, subject, value, (low, high), words if stands_out and abs(value - as_drawn) > least else None)
+    change = abs(value - as_drawn)
+    length = f"{np.format_float_positional(change, 2, unique=False, fractional=False, trim='-')} {unit or ''}".strip()
+    words = (opening + (more if value > as_drawn else less)).format(subject=subject, change=change, length=length)
+    return Parameter(kind, subject, value, (low, high), words if stands_out and change > least else None)

@@ -9,8 +9,10 @@ from spanwatch.loadtest.checks.unit_and_sign_errors import reading_name
 from spanwatch.loadtest.explanations import Explanations
 from spanwatch.loadtest.findings import STIFFNESSES
 from spanwatch.loadtest.forward.model_response import SEIZED, YIELDING
+from spanwatch.loadtest.forward.reading_errors import LOADS_ERROR
 from spanwatch.loadtest.forward.response import HIGH, LOW, Response
-from spanwatch.loadtest.forward.variations import CROSS_MEMBERS
+from spanwatch.loadtest.forward.truck_errors import WEIGHT
+from spanwatch.loadtest.forward.variations import ALL_LOADS, CROSS_MEMBERS, TRUCK_WEIGHTS
 from spanwatch.loadtest.results import Parameter, Verdict
 from spanwatch.updating.posterior import TAIL, Posterior
 from spanwatch.updating.search import Fit
@@ -19,6 +21,8 @@ SURE = 0.9
 _LIKELY = 0.8  # for a place to be named without a doubt
 _FARTHEST = 2.0  # times the model's stiffness, either way
 _SOFTEST = 0.95  # Structures are seldom built less stiff than this share of what was drawn.
+_STIFFEST = 1.35  # Nor are they often built stiffer than this.
+_MOST_MISWEIGHED = 0.08  # between two tests
 _MOST_SCATTER = 0.07  # from one sound member to the next
 _MAIN = 0.1  # A part with this share of the strain energy carries load.
 
@@ -51,6 +55,12 @@ def conclude(
             f"{places or explanations.likeliest()}, but noise or the structure as built could cause as much. Repeat "
             "the test, or add gauges or load cases."
         )
+    if has_reference and (change := _common_change(posterior)):
+        return "inconclusive", (
+            f"No one member stands out, but all readings are about {abs(change):.0%} "
+            f"{'larger' if change > 0 else 'smaller'} than the reference makes them. Check the weights of the loads in "
+            "both tests. If they are right, the whole structure has changed."
+        )
     if not has_reference and (soft := _soft_parts(response, posterior) or _unevenness(response, posterior)):
         return "inconclusive", (
             f"No one member stands out, but {listing(soft, 3)}. Widespread damage fits, and so does a structure or a "
@@ -61,7 +71,8 @@ def conclude(
             f"The readings show no damage, but {weak}. Add gauges or load cases (a test plan chooses them), or list "
             "as `suspects` only the members that matter."
         )
-    return "healthy", "The readings fit the undamaged structure." + also
+    light = " It is so much stiffer than drawn that the loads' weights are worth checking." * (stiffness > _STIFFEST)
+    return "healthy", f"The readings fit the undamaged structure.{also}{light}"
 
 
 def _damage(explanations: Explanations) -> str:
@@ -79,6 +90,15 @@ def _damage(explanations: Explanations) -> str:
     if not places:
         return f"Stiffness was lost, but the readings cannot say where. The likeliest is {explanations.likeliest()}."
     return f"Stiffness was lost in {places}." + f" It may also have been in {perhaps}." * bool(perhaps)
+
+
+def _common_change(posterior: Posterior) -> float:
+    """The share by which all of today's readings exceed the reference's, if weighing could hardly be so far off."""
+    before, today = posterior.errors[ALL_LOADS].mean(axis=0) * LOADS_ERROR
+    if TRUCK_WEIGHTS in posterior.errors:  # A truck that a test does not use counts for nothing in it.
+        by_test = posterior.errors[TRUCK_WEIGHTS].mean(axis=0).reshape(2, -1) * WEIGHT
+        before, today = np.array([before, today]) + by_test[[0, 1], np.abs(by_test).argmax(axis=1)]
+    return float(today - before) * bool(abs(today - before) > _MOST_MISWEIGHED)
 
 
 def _soft_parts(response: Response, posterior: Posterior) -> list[str]:

@@ -7,6 +7,7 @@ from spanwatch.errors import ModelError
 from spanwatch.record import name_key
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.candidates import Force
+from spanwatch.structure.gauge_units import gauge_scale
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Direction, Gauge, Load
 
@@ -55,11 +56,15 @@ def _gauges(structure: Structure) -> Iterator[tuple[str, Gauge]]:
     stated = structure.uncertainty
 
     def noise(kind: str) -> dict[str, float]:
+        """In the model's units, whatever those of its gauges."""
         alike = [gauge for gauge in present if gauge.kind == kind]
-        worst = {
-            key: max((default if getattr(g, key) is None else getattr(g, key) for g in alike), default=default)
-            for key, default in (("relative", stated.relative), ("absolute", stated.absolute))
-        }
+        relative = (stated.relative if gauge.relative is None else gauge.relative for gauge in alike)
+        absolute = (
+            abs(gauge_scale(gauge, structure.length_unit, structure.up))
+            * (stated.absolute if gauge.absolute is None else gauge.absolute)
+            for gauge in alike
+        )
+        worst = {"relative": max(relative, default=stated.relative), "absolute": max(absolute, default=stated.absolute)}
         return {key: value for key, value in worst.items() if value != getattr(stated, key)}
 
     reach = set(structure.nodes if structure.candidates.nodes is None else structure.candidates.nodes)

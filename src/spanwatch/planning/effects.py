@@ -4,7 +4,7 @@ import numpy as np
 
 from spanwatch.errors import ModelError
 from spanwatch.loadtest.forward.model_response import ModelResponse
-from spanwatch.loadtest.forward.reading_errors import within_cases
+from spanwatch.loadtest.forward.reading_errors import usual_drift, within_cases
 from spanwatch.loadtest.forward.response import GAUGE_FACTOR
 from spanwatch.record import Floats
 from spanwatch.updating.forward_model import Family, Observed
@@ -16,7 +16,7 @@ _KEPT = 2  # patterns of the errors within one case, such as those of a truck th
 def candidate_effects(response: ModelResponse, spread: float) -> Floats:
     """cases × gauges × unknowns, as `choose` takes them: losses of this spread, and then the errors.
 
-    A gauge's own factor counts as noise here, since there may be thousands of candidates.
+    A gauge's own factor and drift count as noise here, since there may be thousands of candidates.
     """
     cases, gauges = response.shape
     if cases * gauges * (cases + response.elements) > MOST_EFFECTS:
@@ -29,7 +29,7 @@ def candidate_effects(response: ModelResponse, spread: float) -> Floats:
         return 1.0 if response.as_built else family.least
 
     drawn = response.solve(np.zeros(response.structural))
-    variances = response.as_built * (GAUGE_FACTOR * drawn.readings) ** 2
+    variances = response.as_built * ((GAUGE_FACTOR * drawn.readings) ** 2 + usual_drift(response) ** 2)
     unknowns = [drawn.sensitivity[:, : response.elements] @ (spread * response.incidence.T)]
     for each in response.spreads(has_reference=False, widespread=0):
         unknowns.append(drawn.sensitivity @ (scale(each.family) * each.pattern[: response.structural]))

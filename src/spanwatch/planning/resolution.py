@@ -13,6 +13,7 @@ _RESOLUTION = 0.002  # of the largest reading of its kind
 def assumed_resolutions(structure: Structure) -> dict[str, float]:
     """By kind, for the kinds of which some gauge states no `absolute` noise."""
     readings = np.abs([list(case.values()) for case in predict_readings(structure).values()]).max(axis=0)
+    readings *= np.abs(list(structure.gauge_scales.values()))
     kinds = np.array([gauge.kind for gauge in structure.gauges.values()])
     largest = {str(kind): readings[kinds == kind].max() for kind in sorted(set(kinds))}
     exact = {gauge.kind for gauge in structure.gauges.values() if _is_exact(structure, gauge.absolute)}
@@ -24,9 +25,10 @@ def assumed_resolutions(structure: Structure) -> dict[str, float]:
 
 
 def with_resolutions(structure: Structure, assumed: Mapping[str, float]) -> Structure:
+    scales = structure.gauge_scales
     gauges = {
-        name: gauge.model_copy(update={"absolute": assumed.get(gauge.kind)})
-        if _is_exact(structure, gauge.absolute)
+        name: gauge.model_copy(update={"absolute": assumed[gauge.kind] / abs(scales[name])})
+        if _is_exact(structure, gauge.absolute) and gauge.kind in assumed
         else gauge
         for name, gauge in structure.gauges.items()
     }

@@ -117,11 +117,13 @@ class Structure(Tabular, Schema):
         """The `cases`, and then each position of each crossing. Trucks are turned into loads on members."""
         return self.loads_with(self.vehicles)
 
-    def loads_with(self, by_case: Mapping[str, Sequence[Vehicle]]) -> dict[str, tuple[Load, ...]]:
-        """The load cases, from their `vehicles`."""
+    def loads_with(self, by_case: Mapping[str, Sequence[Vehicle]], slab: float = 0.0) -> dict[str, tuple[Load, ...]]:
+        """The load cases, from their `vehicles`, of whose loads a slab passes this share on."""
         fixed = {name: tuple(load for load in loads if load.truck is None) for name, loads in self.cases.items()}
         return {
-            name: sum((vehicle.on_mark for vehicle in vehicles), fixed.get(name, ()))
+            name: sum(
+                (vehicle.loads(0, 0, slab) if slab else vehicle.on_mark for vehicle in vehicles), fixed.get(name, ())
+            )
             for name, vehicles in by_case.items()
         }
 

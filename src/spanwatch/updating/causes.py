@@ -16,7 +16,7 @@ from scipy.special import betaln
 from spanwatch.record import Floats, Integers
 from spanwatch.updating.prior import Prior
 
-WIDESPREAD = "widespread"  # the kind of cause by which every element loses stiffness
+WIDESPREAD = "widespread"  # the kind of cause by which many elements lose stiffness
 _ANY_LOSS, _ANY_RIVAL = 0.02, 0.001  # These shares of the prior are uniform, so that no size is ruled out.
 _FURTHER_SHAPE = 0.3  # how much less likely each further cause in a damaged suspect makes a state
 
@@ -80,9 +80,13 @@ class Causes:
 
     @cached_property
     def _by_suspect(self) -> scipy.sparse.csr_array:
-        everywhere = np.arange(self.suspects)
-        reached = [everywhere if c.kind == WIDESPREAD else everywhere[everywhere == c.suspect] for c in self.each]
-        return columns(reached, self._shares.tolist(), self.suspects).T
+        """A widespread loss reaches each suspect that it has elements in."""
+        suspects, even = np.arange(self.suspects), self.pattern[:, : self.suspects]
+        rows = [
+            np.flatnonzero(even[cause.quantities].sum(axis=0)) if wide else suspects[suspects == cause.suspect]
+            for cause, wide in zip(self.each, self.widespread, strict=True)
+        ]
+        return columns(rows, self._shares.tolist(), self.suspects).T
 
 
 def columns(rows: Sequence[Integers], values: Sequence[float], length: int) -> scipy.sparse.csc_array:

@@ -48,10 +48,9 @@ class Posterior:
 
         by_cause = to_loss(amplitudes, causes.determinacy)
         losses = _even_losses(causes, by_cause, rng)
-        if (everywhere := by_cause @ causes.widespread > 0).any():  # Then what each has changed by is damage too.
-            even = causes.pattern[:, : causes.suspects]
-            uneven = np.exp(changes[everywhere] @ even / even.sum(axis=0))
-            losses[everywhere] = (1 - (1 - losses[everywhere]) * uneven).clip(1e-6)
+        if (reached := causes.even_losses(by_cause * causes.widespread) > 0).any():
+            even = causes.pattern[:, : causes.suspects]  # What each has changed by is then damage too.
+            losses[reached] = (1 - (1 - losses) * np.exp(changes @ even / even.sum(axis=0))).clip(1e-6)[reached]
         shares = np.bincount(drawn, minlength=len(fit.contenders)) / _DRAWS
         hidden = sum(share * _hidden_losses(each) for share, each in zip(shares, fit.contenders, strict=True) if share)
         errors = {each.family: errors for each, errors in zip(linear.shared, shared, strict=True)}
@@ -100,7 +99,7 @@ def _even_losses(causes: Causes, by_cause: Floats, rng: np.random.Generator) -> 
         alone = (even > 0) & np.isclose(drawn, even)
         if 0 < (others := (drawn > 0) & ~alone).sum() <= FAIR * alone.sum():
             drawn[others] = rng.choice(drawn[alone], others.sum())
-    losses: Floats = 1 - (1 - local) * (1 - by_cause @ causes.widespread)[:, None]
+    losses: Floats = 1 - (1 - local) * (1 - causes.even_losses(by_cause * causes.widespread))
     return losses
 
 

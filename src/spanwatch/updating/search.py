@@ -18,6 +18,7 @@ MISFIT_CHANCE = 1e-4  # Readings that fit worse than this are not explained.
 _ROUNDS = 14
 _TIGHTENING = 8  # Each round trusts the readings this much more than the misfit so far warrants.
 _OUTWEIGHED = 12.0  # in −2 log posterior
+_LOST = 50.0  # A misfit of so many times what chance gives is given up once it stops falling.
 _FELT = 2.0  # standard deviations
 _LONGEST_STEP = 0.5  # of any quantity of the undamaged structure, in one round
 
@@ -111,7 +112,9 @@ def search(problem: Problem, state: Floats, losses: Floats, seed: int = 0) -> Fi
         if shortened == 1:
             stalled = 0 if best is None or fit.cost < best.cost - 1 - best.misfit / 50 else stalled + 1
             best = min(best or fit, fit, key=lambda each: each.cost)
-        if stalled == 3:
+        if stalled == 3 or (
+            weight < 1 and fit.misfit > 0.9 * before.misfit and fit.misfit > _LOST * fit.degrees_of_freedom
+        ):
             break
     return best or fit
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from spanwatch.loadtest.forward.model_response import ModelResponse
+from spanwatch.loadtest.forward.variations import SLAB_ACTION
 from spanwatch.record import Floats
 from spanwatch.structure.as_built.solver import AsBuilt
 from spanwatch.structure.model import Structure
@@ -22,9 +23,14 @@ def expected_state(response: ModelResponse, posterior: Posterior) -> Floats:
     model, causes = response.model, posterior.hypothesis.linear.problem.causes
     state = posterior.undamaged_states.mean(axis=0)[: model.size]
     local = causes.even_losses(posterior.causes * ~causes.widespread).mean(axis=0)
-    widespread = np.mean(posterior.causes @ causes.widespread)
-    state[model.stiffness] += np.log1p(-local @ response.incidence) + np.log1p(-widespread)
+    state[model.stiffness] += np.log1p(-local @ response.incidence)
+    state += (causes.pattern @ np.log1p(-posterior.causes.mean(axis=0) * causes.widespread))[: model.size]
     return model.possible(state)
+
+
+def slab_action(posterior: Posterior) -> Floats:
+    """Draws of the share of the wheels that the slab passes on, in place of the lever rule."""
+    return posterior.errors[SLAB_ACTION][:, 0] if SLAB_ACTION in posterior.errors else np.zeros(len(posterior.states))
 
 
 def structure_at(model: AsBuilt, state: Floats) -> Structure:

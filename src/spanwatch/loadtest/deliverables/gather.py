@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spanwatch.loadtest.deliverables.calibrated import expected_state, structure_at
+from spanwatch.loadtest.deliverables.calibrated import expected_state, slab_action, structure_at
 from spanwatch.loadtest.deliverables.distribution import distribution_factors
 from spanwatch.loadtest.deliverables.forces import member_forces
 from spanwatch.loadtest.deliverables.gauges import by_gauge
@@ -13,6 +13,7 @@ from spanwatch.loadtest.deliverables.rating import rating_factors
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.results import Deliverables, Parameter, Verdict
+from spanwatch.structure.loading import Loading
 from spanwatch.structure.model import Structure
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.posterior import Posterior
@@ -30,7 +31,9 @@ def deliverables(
     if not isinstance(response, ModelResponse):
         return Deliverables(comparison)
     model, structure, calibrated = response.model, response.structure, expected_state(response, posterior)
-    solutions = {"drawn": model.solve(np.zeros(model.size)), "calibrated": model.solve(calibrated)}
+    loads = structure.loads_with(response.assembly.vehicles, float(slab_action(posterior).mean()))
+    loading = Loading(response.assembly.dofs, list(loads.values()))
+    solutions = {"drawn": model.solve(np.zeros(model.size)), "calibrated": model.solve(calibrated, loading)}
     measured = observed.readings.reshape(response.shape)
     tested = np.flatnonzero(np.isfinite(measured).any(axis=1))
     rating = None

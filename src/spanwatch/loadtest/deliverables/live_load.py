@@ -9,9 +9,9 @@ from spanwatch.record import Floats
 from spanwatch.structure.as_built.solver import AsBuilt, Solution
 from spanwatch.structure.loading import Loading
 from spanwatch.structure.model import Structure
-from spanwatch.structure.parts import Load
 from spanwatch.structure.trucks.crossing import Crossing
 from spanwatch.structure.trucks.rating import Check, Rating
+from spanwatch.structure.trucks.truck import Vehicle
 
 _STEPS = 50  # along the structure
 # In steps. Shear jumps at its section, and on a curved deck the place of the jump is known only roughly.
@@ -35,20 +35,22 @@ class LiveLoad:
         lanes = np.sort(rating.lanes or [0.0])
         # For each lane, how many of those before it leave room for a truck in both.
         self._clear = np.tril(lanes[:, None] - lanes >= rating.lane_width * (1 - 1e-9), -1).sum(axis=1)
-        kept: list[tuple[Load, ...]] = []
+        kept: list[tuple[Vehicle, float]] = []
         self._lanes = []  # where each one's positions begin
         self.contrary = np.zeros(len(checks))  # one truck's largest effect of the other sign
         for ways in rating.crossings(assembly.structure.size / _STEPS):
-            positions = [loads for way in ways for loads in _positions(assembly.structure, way, checks)]
-            loading = Loading(assembly.dofs, positions)
+            positions = [each for way in ways for each in _positions(assembly.structure, way, checks)]
+            loading = Loading(assembly.dofs, [vehicle.loads(ahead, 0) for vehicle, ahead in positions])
             effects = np.array([self.by_case(model.solve(state, loading)) for state in typical_states])
             self._lanes.append(len(kept))
             kept += [positions[worst] for worst in np.unique(effects.argmax(axis=2))]
             self.contrary = np.maximum(self.contrary, -effects.min(axis=(0, 2)))
-        self._loading = Loading(assembly.dofs, kept)
+        self._loading = Loading(assembly.dofs, [each.loads(ahead, 0, slab) for slab in (0, 1) for each, ahead in kept])
 
-    def at(self, state: Floats) -> Floats:
-        effects = self.by_case(self._model.solve(self._model.possible(state), self._loading))
+    def at(self, state: Floats, slab: float = 0.0) -> Floats:
+        """`slab` is the share of the wheels that a slab passes on, in place of the lever rule."""
+        by_lever, by_slab = np.hsplit(self.by_case(self._model.solve(self._model.possible(state), self._loading)), 2)
+        effects = by_lever + slab * (by_slab - by_lever)
         largest: list[Floats] = [np.zeros(len(effects))]  # with no lane, and then with those up to each
         for lane, clear in zip(np.maximum.reduceat(effects, self._lanes, axis=1).T, self._clear, strict=True):
             largest.append(np.maximum(largest[-1], largest[clear] + lane))
@@ -60,8 +62,11 @@ class LiveLoad:
         return np.asarray(np.where(self._shears, np.abs(effects), self._signs * effects))
 
 
-def _positions(structure: Structure, crossing: Crossing, checks: Sequence[Check]) -> list[tuple[Load, ...]]:
-    """Even steps, and each axle wherever an influence line may have a corner: at the joints and the sections."""
+def _positions(structure: Structure, crossing: Crossing, checks: Sequence[Check]) -> list[tuple[Vehicle, float]]:
+    """Even steps, and each axle wherever an influence line may have a corner: at the joints and the sections.
+
+    Each is a truck, and how far it stands ahead of its mark.
+    """
     stepped = structure.model_copy(update={"crossings": {"rating": crossing}}).positions("rating")
     track = structure.tracks(crossing.path or (structure.deck.lines if structure.deck else ()))[0]
     ends = np.array([[structure.nodes[node] for node in structure.members[check.member].nodes] for check in checks])
@@ -69,8 +74,8 @@ def _positions(structure: Structure, crossing: Crossing, checks: Sequence[Check]
     corners = np.append(track.ends, track.abreast(sections)[:, None] + _AROUND_A_SECTION * (crossing.step or 0))
     if crossing.reversed:
         corners = track.ends[-1] - corners
-    steps, positions = np.array(list(stepped)), [vehicle.on_mark for vehicle in stepped.values()]
+    steps, positions = np.array(list(stepped)), [(vehicle, 0.0) for vehicle in stepped.values()]
     for front in np.unique(corners[:, None] + structure.trucks[crossing.truck or ""].behind):
         nearest = steps[np.abs(steps - front).argmin()]
-        positions.append(stepped[nearest].loads(front - nearest, 0))
+        positions.append((stepped[nearest], front - nearest))
     return positions

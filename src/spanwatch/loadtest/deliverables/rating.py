@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
+from spanwatch.loadtest.deliverables.calibrated import slab_action
 from spanwatch.loadtest.deliverables.live_load import LiveLoad
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.results import Verdict
@@ -17,6 +19,7 @@ CAUTION = (
     "the structure acting at its limit as it did in the test, which bearing restraint and composite action may not."
 )
 _DRAWS = 100
+_UNTESTED = 0.015  # the model's error in an effect that no gauge read, as a standard deviation
 _RELIEVING = 0.9  # the factor on a dead load that opposes the truck
 _MAYBE_DAMAGED = 0.1  # a member's probability, in a structure that is damaged
 _NOTHING = 1e-9  # of the capacity
@@ -41,19 +44,23 @@ def rating_factors(
     freed = np.array([posterior.undamaged_states.mean(axis=0)[: model.size], calibrated])
     freed[:, model.restraint] = 0
 
-    def worse(states: Floats) -> Floats:
+    def worse(states: Floats, slab: float) -> Floats:
         """Of those without damage and with it, so that no member gains by shedding load to the others."""
-        return np.asarray(np.max([live.at(state) for state in np.unique(states, axis=0)], axis=0))
+        return np.asarray(np.max([live.at(state, slab) for state in np.unique(states, axis=0)], axis=0))
 
-    least, median, most = np.quantile(list(map(worse, draws)), [TAIL, 0.5, 1 - TAIL], axis=0)
-    effects = {"drawn": live.at(drawn), "calibrated": median, "free_bearings": worse(freed)}
+    slabs, untested = slab_action(posterior)[chosen], np.exp(_UNTESTED * ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS))
+    lives = np.array(list(map(worse, draws, slabs, strict=True))) * (untested[:, None] if response.as_built else 1)
+    least, median, most = np.quantile(lives, [TAIL, 0.5, 1 - TAIL], axis=0)
+    effects = {"drawn": live.at(drawn), "calibrated": median, "free_bearings": worse(freed, slabs.mean())}
     effects["tested"] = live.by_case(model.solve(calibrated))[:, tested].max(axis=1, initial=0)
     chances = dict(zip(response.structure.elements, posterior.probabilities @ response.incidence, strict=True))
 
-    checks = {}
+    checks, members = {}, response.structure.members
     for index, (name, check) in enumerate(rating.checks.items()):
         own = {source: float(each[index]) for source, each in effects.items()}
-        withheld = _why_withheld(verdict, check, chances[check.member])
+        joints = set(members[check.member].nodes)
+        beside = (name for name, member in members.items() if joints.intersection(member.nodes))
+        withheld = _why_withheld(verdict, {name: chances[name] for name in beside})
         factors: dict[str, Any] = {"calibrated": None, "interval": None, "free_bearings": None}
         if not withheld:
             factors |= {source: _factor(rating, check, own[source]) for source in ("calibrated", "free_bearings")}
@@ -89,13 +96,13 @@ def _dead_factor(rating: Rating, check: Check) -> float:
     return min(rating.dead_factor, _RELIEVING) if _relieves(check) else rating.dead_factor
 
 
-def _why_withheld(verdict: Verdict, check: Check, chance_of_damage: float) -> list[str]:
+def _why_withheld(verdict: Verdict, chances: dict[str, float]) -> list[str]:
+    """`chances` are those of damage to the checked member, and to the members that it joins."""
     if verdict == "inconclusive":
         return ["The test is inconclusive, so no calibrated factor is given."]
-    if verdict == "damaged" and chance_of_damage > _MAYBE_DAMAGED:
-        return [
-            f"{check.member} may be damaged, so no calibrated factor is given. Inspect it, and review its capacity."
-        ]
+    likeliest = max(chances, key=chances.__getitem__)
+    if verdict == "damaged" and chances[likeliest] > _MAYBE_DAMAGED:
+        return [f"{likeliest} may be damaged, so no calibrated factor is given. Inspect it, and review the capacity."]
     return []
 
 

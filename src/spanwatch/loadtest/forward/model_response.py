@@ -10,7 +10,8 @@ from spanwatch.loadtest.forward.cracks import possible_cracks
 from spanwatch.loadtest.forward.response import Instrument, Response
 from spanwatch.loadtest.forward.truck_errors import TruckErrors
 from spanwatch.loadtest.forward.variations import SHEAR, Variation, bearing_name, variations
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Integers
+from spanwatch.structure.as_built.lines import member_lines
 from spanwatch.structure.as_built.solver import AsBuilt, Crack
 from spanwatch.structure.model import Structure
 from spanwatch.structure.statics import StaticState, measured_assembly, scenario_readings
@@ -76,6 +77,12 @@ class ModelResponse(Response):
 
     def scenarios(self, losses: Floats) -> Floats:
         return scenario_readings(self.assembly, 1 - losses @ self.incidence)
+
+    def wholes(self) -> list[Integers]:
+        """A deck's girders may corrode while its slab does not."""
+        lines = member_lines(self.structure).values() if self.structure.deck else ()
+        girders = np.flatnonzero(np.isin(list(self.structure.members), [name for line in lines for name in line]))
+        return super().wholes() + [girders] * (0 < len(girders) < self.elements)
 
     def own_variations(self) -> Iterator[Variation]:
         return variations(self.model)

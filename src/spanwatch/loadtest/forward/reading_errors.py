@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from spanwatch.loadtest.forward.response import Response
 
 # Standard deviations, as shares of a reading:
-_LOAD, _ALL_LOADS, _DISCREPANCY, _NOISE = 0.01, 0.015, 0.007, 0.003
+_LOAD, LOADS_ERROR, _DISCREPANCY, _NOISE = 0.01, 0.015, 0.007, 0.003
 _DRIFT = 0.004  # of the largest reading of its kind
 _MOST_SHAPES, _CASES_TO_A_SHAPE, _MOST_MISSHAPINGS = 12, 5, 360
 
@@ -26,7 +26,7 @@ def within_cases(response: Response, tangent: Tangent, observed: Observed) -> li
     return [
         Errors(STATED, response.noise(tangent, observed)),
         Errors(Family("each case's load", 3, stated / load), load * readings[:, None], by_block=True),
-        Errors(usual.ALL_LOADS, _ALL_LOADS * readings[:, None]),
+        Errors(usual.ALL_LOADS, LOADS_ERROR * readings[:, None]),
         Errors(usual.DISCREPANCY, _DISCREPANCY * np.hypot(readings, 0.3 * largest)),
         Errors(usual.NOISE, _NOISE * np.hypot(readings, 0.5 * response.largest_of_kind)),
     ]

@@ -25,7 +25,7 @@ GAUGE_FACTOR = 0.015
 _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave nothing to divide by.
 _READS_HIGH, _READS_LOW = 0.002, 0.01  # the chance that some gauge does. One that is badly fixed reads low.
 _GAUGE_FAULT = 0.3, 0.2  # its mean size and spread
-_WIDESPREAD = 0.02  # the chance that everything has lost stiffness since the reference
+_WIDESPREAD = 0.05  # the chance that a whole set of elements has lost stiffness since the reference
 _UNEVENNESS = 0.35  # of such a loss, from one element to the next
 _FARTHEST_START = 20.0  # times the model's stiffness, either way
 
@@ -78,6 +78,10 @@ class Response(ForwardModel):
     @abstractmethod
     def scenarios(self, losses: Floats) -> Floats:
         """scenarios × readings, for scenarios × suspects of even losses."""
+
+    def wholes(self) -> list[Integers]:
+        """Sets of elements that corrosion may take together."""
+        return [np.arange(self.elements)]
 
     def own_variations(self) -> Iterable[Variation]:
         return ()
@@ -142,8 +146,9 @@ class Response(ForwardModel):
                 Cause(HIGH, name, factor, -1, _READS_HIGH / count, size=_GAUGE_FAULT),
                 Cause(LOW, name, factor, 1, _READS_LOW / count, size=_GAUGE_FAULT, determinacy=0.0),
             ]
-        everywhere = Cause(WIDESPREAD, "every member", np.arange(self.elements), 1, _WIDESPREAD, size=(0.15, 0.1))
-        return [cause for cause in causes if self.as_built or cause.suspect >= 0] + [everywhere] * has_reference
+        wholes = self.wholes() * has_reference
+        everywhere = [Cause(WIDESPREAD, "", each, 1, _WIDESPREAD / len(wholes), size=(0.15, 0.1)) for each in wholes]
+        return [cause for cause in causes if self.as_built or cause.suspect >= 0] + everywhere
 
     def spreads(self, has_reference: bool, widespread: float) -> list[Spread]:
         stated, each = self.uncertainty.stiffness, list(np.arange(self.elements)[:, None])

@@ -15,6 +15,7 @@ from spanwatch.updating.forward_model import STATED, Errors, Observed, Tangent
 
 _REACH = 0.05  # A loss this far past a member's largest in the table is still trusted.
 _USUAL_LOSS = 0.3
+_UNSEEN = 2.0  # Rows of single losses show only errors of interpolation, and those of interaction are larger.
 _TRIAL_STATES = 40
 # It lies between two of the nuggets tried, since processors round a power of ten either way.
 _ROUGH = 3e-6  # A solver's own results, even to four digits, need a smaller nugget.
@@ -52,7 +53,7 @@ class TableResponse(Response):
         self.incidence = np.eye(len(self.suspects), len(self.suspects) + 1)
         known = table.losses, np.nan_to_num(readings)
         self.surrogate = Surrogate(*known, *tuned) if tuned else Surrogate.fit(*known)
-        self._largest = table.losses.max(axis=0)
+        self._largest, self._combines = table.losses.max(axis=0), combines(table.losses)
         if not tuned and self.surrogate.nugget >= _ROUGH:
             self._check_for_stray()
 
@@ -89,6 +90,7 @@ class TableResponse(Response):
         by_member = self.surrogate.slopes(1 - left) * -left / rest
         # Doubt without bound would let a far state explain any readings at all.
         doubt = self.surrogate.doubt(np.minimum(1 - left, (1 + self._largest) / 2)) / rest**2
+        doubt *= 1 if self._combines else _UNSEEN**2
         interpolation = Errors(STATED, np.sqrt(doubt) * self.surrogate.scatter)
         return Tangent(readings, np.column_stack([by_member, -readings - by_member.sum(axis=1)]), [interpolation])
 
@@ -103,7 +105,7 @@ class TableResponse(Response):
                 f"The scenario table is too narrow ({stops}), and larger losses are extrapolated. Add scenarios "
                 "that hold some."
             )
-        if not combines(self.table.losses) and (losses is None or np.count_nonzero(losses) > 1):
+        if not self._combines and (losses is None or np.count_nonzero(losses) > 1):
             caveats.append(
                 "The scenario table is too narrow to show how losses combine, which widens the intervals. Add "
                 "scenarios that damage several members."

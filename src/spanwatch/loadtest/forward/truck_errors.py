@@ -28,7 +28,7 @@ class TruckErrors:
         self.trucks = list(dict.fromkeys(vehicle.truck for vehicle in self.vehicles))
         self.crossings = list(assembly.structure.crossings)
         moved = [each.loads(*PLACE * each.yardstick * move) for move in _MOVES for each in self.vehicles]
-        moved += [each.through_slab() if each.through_slab else each.on_mark for each in self.vehicles]
+        moved += [each.loads(0, 0, slab=1) for each in self.vehicles]
         self._loading, self._count = Loading(assembly.dofs, moved), len(by_case)
 
     def errors(self, solution: Solution) -> list[Errors]:

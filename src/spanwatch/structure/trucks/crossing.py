@@ -46,7 +46,7 @@ class Crossing(Schema):
         length = float(np.max(way * (ends - start)))
 
         def vehicle(front: float) -> Vehicle:
-            def loads(ahead: float, beside: float) -> tuple[Load, ...]:
+            def loads(ahead: float, beside: float, slab: float = 0.0) -> tuple[Load, ...]:
                 return tuple(
                     Load.model_validate({**place, f"f{up}": -weight / len(tracks)})
                     for weight, distance in zip(truck.axles, front + ahead - truck.behind, strict=True)

@@ -1,6 +1,6 @@
 """A deck of girder lines, on which a truck may stand anywhere. Wheels reach the lines by the lever rule."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -19,8 +19,6 @@ def _nested(lines: Any) -> Any:
     return [lines] if flat else lines
 
 
-# From a wheel's place across a bay, as a fraction of it, to each line's share and the arm of its torque.
-type Rule = Callable[[float], list[tuple[float, float]]]
 Line = Annotated[tuple[str, ...], Field(min_length=1)]
 Lines = Annotated[tuple[Line, ...], Field(min_length=1), BeforeValidator(_nested)]
 
@@ -79,16 +77,13 @@ class Roadway:
         wheels = (front - truck.behind[:, None, None] * heading + sides[:, None] * _beside(heading)).reshape(-1, 2)
         weights = np.repeat(truck.axles, len(sides)) / len(sides)
 
-        def loads(ahead: float, beside: float) -> tuple[Load, ...]:
+        def loads(ahead: float, beside: float, slab: float = 0.0) -> tuple[Load, ...]:
             moved = wheels + ahead * heading + self._spatial * beside * _beside(heading)
-            return tuple(self._shared(moved, weights, _by_lever, checked=not beside))
+            return tuple(self._shared(moved, weights, slab, checked=not beside))
 
-        def through_slab() -> tuple[Load, ...]:
-            return tuple(self._shared(wheels, weights, _by_slab, checked=False))
+        return Vehicle(name, truck.yardstick(self.length), loads, crossing)
 
-        return Vehicle(name, truck.yardstick(self.length), loads, crossing, through_slab)
-
-    def _shared(self, wheels: Floats, weights: Floats, rule: Rule, checked: bool) -> Iterator[Load]:
+    def _shared(self, wheels: Floats, weights: Floats, slab: float, checked: bool) -> Iterator[Load]:
         """A wheel beside a lone line twists it."""
         distances, offsets, headings = zip(
             *(self._projected(line, wheels) for line in range(len(self._plans))), strict=True
@@ -102,7 +97,10 @@ class Roadway:
             else:
                 near = min(max(int(np.sum(offset > 0)) - 1, 0), len(offset) - 2)
                 bay = offset[near] - offset[near + 1]
-                shares, on_deck = rule(offset[near] / bay), -bay <= offset[near] <= 2 * bay  # with its overhang
+                shares, on_deck = (
+                    _shares(offset[near] / bay, slab),
+                    -bay <= offset[near] <= 2 * bay,
+                )  # with its overhang
             if checked and not on_deck:
                 raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
             for line, (share, arm) in enumerate(shares, start=near):
@@ -121,16 +119,15 @@ class Roadway:
         return along, ((points - plan[legs]) * _beside(headings)).sum(axis=1), headings
 
 
-def _by_lever(across: float) -> list[tuple[float, float]]:
-    """A wheel on the overhang lifts the second line."""
-    return [(1 - across, 0.0), (across, 0.0)]
+def _shares(across: float, slab: float) -> list[tuple[float, float]]:
+    """For a wheel at this fraction of a bay: each line's share of it, and the arm of its torque as a fraction too.
 
-
-def _by_slab(across: float) -> list[tuple[float, float]]:
-    """A strip of slab that is fixed to both lines also twists them."""
+    By the lever rule a wheel twists nothing, and on the overhang lifts the second line. A strip of slab that is
+    fixed to both lines does twist them. `slab` goes from 0 for the first to 1 for the second.
+    """
     t = min(max(across, 0.0), 1.0)
-    far, overhang = t**2 * (3 - 2 * t), across - t
-    return [(1 - far, t * (1 - t) ** 2 + min(overhang, 0)), (far, max(overhang, 0) - t**2 * (1 - t))]
+    far, overhang = across + slab * (t**2 * (3 - 2 * t) - across), across - t
+    return [(1 - far, slab * (t * (1 - t) ** 2 + min(overhang, 0))), (far, slab * (max(overhang, 0) - t**2 * (1 - t)))]
 
 
 def _beside(heading: Floats) -> Floats:

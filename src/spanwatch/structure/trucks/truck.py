@@ -1,9 +1,8 @@
 """Trucks, and the loads that they put on a structure where they stand."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Protocol, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -36,15 +35,19 @@ class Truck(Schema):
         return self
 
 
+class Standing(Protocol):
+    def __call__(self, ahead: float, beside: float, slab: float = 0.0) -> tuple[Load, ...]:
+        """A truck's loads when it is so far off its mark, and a slab passes this share of them on."""
+
+
 @dataclass(frozen=True)
 class Vehicle:
     """A truck on its mark, in one load case."""
 
     truck: str
     yardstick: float
-    loads: Callable[[float, float], tuple[Load, ...]]  # when it stands so far ahead of its mark, and beside it
+    loads: Standing
     crossing: str | None = None
-    through_slab: Callable[[], tuple[Load, ...]] | None = None  # on its mark, if a slab replaces the lever rule
 
     @cached_property
     def on_mark(self) -> tuple[Load, ...]:
