@@ -197,3 +197,20 @@ def test_a_calibrated_rating_allows_for_the_slab(truth, rng):
     gain = bridge.exact()["case5"]["S2_1"] / lever.exact()["case5"]["S2_1"]
     assert abs(gain - 1) > 0.03
     assert live["calibrated"] / live["drawn"] == pytest.approx(gain, abs=abs(gain - 1) / 2)
+
+
+def test_the_many_readings_of_crawls_do_not_turn_the_lever_rule_into_cracks(truth, rng):
+    decks, lanes = truth[0], {"kerb": 1.3, "middle": 4.4, "far": 7.5}
+
+    class Crawled(decks.Deck):
+        def cases(self, other=False):
+            return {f"{name}@{x}": [("dump", x, y + 0.1, False)] for name, y in lanes.items() for x in range(1, 24)}
+
+    departures = decks.Departures(modulus=1.1, torsion=0.6, shear=True, eccentric=True, wheels_on_slab=True)
+    bridge = decks.built(Crawled(), departures, rng)
+    crossings = {name: {"truck": "dump", "lane": lane, "step": 1} for name, lane in lanes.items()}
+    readings = np.array([list(row.values()) for row in bridge.exact().values()])
+    found = train(bridge.model() | {"cases": {}, "crossings": crossings}).estimate(
+        readings * rng.normal(1, 0.003, readings.shape)
+    )
+    assert found.verdict == "healthy"
