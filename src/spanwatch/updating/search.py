@@ -96,7 +96,10 @@ def search(problem: Problem, state: Floats, losses: Floats, seed: int = 0) -> Fi
     for _ in range(_ROUNDS):
         linear, weight = fit.linear, min(1.0, _TIGHTENING * fit.degrees_of_freedom / max(fit.misfit, 1))
         amplitudes, hypothesis = _next(fit, weight, rng) if problem.today else (linear.amplitudes, fit.likeliest)
-        if settled and weight == 1 and np.array_equal(_places(amplitudes, causes), _places(linear.losses, causes)):
+        same = np.array_equal(_places(amplitudes, causes), _places(linear.losses, causes))
+        # Several cracks can stand for an even loss, but its size cannot be had from their tangent.
+        newly_even = ((amplitudes > 0) & (linear.losses == 0))[: causes.suspects].any()
+        if settled and weight == 1 and same and not newly_even:
             return fit
         step = hypothesis.expected_state(amplitudes) - linear.state
         shortened = max(1.0, problem.model.length(step) / _LONGEST_STEP)
