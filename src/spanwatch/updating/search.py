@@ -115,6 +115,8 @@ def search(problem: Problem, state: Floats, losses: Floats, seed: int = 0) -> Fi
         if shortened == 1:
             stalled = 0 if best is None or fit.cost < best.cost - 1 - best.misfit / 50 else stalled + 1
             best = min(best or fit, fit, key=lambda each: each.cost)
+        elif weight < 1 and fit.misfit > before.misfit:
+            stalled += 1
         if stalled == 3 or (
             weight < 1 and fit.misfit > 0.9 * before.misfit and fit.misfit > _LOST * fit.degrees_of_freedom
         ):

@@ -35,14 +35,20 @@ def find_reading_error(
     response: Response, observed: Observed, as_read: Fit, fit: Callable[[Observed], Fit]
 ) -> tuple[str, Fit] | None:
     """The mistake whose undoing explains the readings far better, and the fit with it undone."""
-    ordinary = not as_read.linear.losses.any() and response.length(as_read.linear.state) < np.log(_NEAR)
-    rescaled = () if as_read.explained and ordinary else islice(_rescaled(response, observed), _MOST_TRIED)
+    rescaled = () if _ordinary(response, as_read) else islice(_rescaled(response, observed), _MOST_TRIED)
     best, lowest = None, as_read.cost - _CONVINCING if as_read.explained else np.inf
     for sentence, corrected, handicap in chain(rescaled, _without_outlier(response, observed, as_read)):
         found = fit(corrected)
         if found.explained and found.cost + handicap < lowest:
             best, lowest = (sentence, found), found.cost + handicap - _CONVINCING / 2
+            if _ordinary(response, found):
+                break
     return best
+
+
+def _ordinary(response: Response, fit: Fit) -> bool:
+    """A sound structure, not far from its drawings, explains the readings."""
+    return fit.explained and not fit.linear.losses.any() and response.length(fit.linear.state) < np.log(_NEAR)
 
 
 def _rescaled(response: Response, observed: Observed) -> Iterator[Correction]:
