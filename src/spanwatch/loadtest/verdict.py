@@ -106,13 +106,13 @@ def _soft_parts(response: Response, posterior: Posterior) -> list[str]:
     shares, soft = response.energies / response.energies.sum(), []
     stiffnesses = posterior.states[:, : response.elements] + np.log1p(-posterior.losses) @ response.incidence
     for part in response.variations:
-        main = part.kind in STIFFNESSES and part.family != CROSS_MEMBERS and shares[part.quantities].sum() > _MAIN
-        if main:
-            drawn = np.exp(np.average(stiffnesses[:, part.quantities], axis=1, weights=shares[part.quantities]))
-            if np.quantile(drawn, 1 - TAIL) < _SOFTEST:
-                soft.append(f"{part.subject} is {1 - np.median(drawn):.0%} less stiff than drawn")
-                if part.kind == "modulus":
-                    break
+        if part.kind not in STIFFNESSES or part.family == CROSS_MEMBERS or shares[part.quantities].sum() <= _MAIN:
+            continue
+        drawn = np.exp(np.average(stiffnesses[:, part.quantities], axis=1, weights=shares[part.quantities]))
+        if np.quantile(drawn, 1 - TAIL) < _SOFTEST:
+            soft.append(f"{part.subject} is {1 - np.median(drawn):.0%} less stiff than drawn")
+            if part.kind == "modulus":  # The whole is soft, so its parts are no news.
+                break
     return soft
 
 

@@ -117,9 +117,8 @@ def search(problem: Problem, state: Floats, losses: Floats, seed: int = 0) -> Fi
             best = min(best or fit, fit, key=lambda each: each.cost)
         elif weight < 1 and fit.misfit > before.misfit:
             stalled += 1
-        if stalled == 3 or (
-            weight < 1 and fit.misfit > 0.9 * before.misfit and fit.misfit > _LOST * fit.degrees_of_freedom
-        ):
+        lost = weight < 1 and fit.misfit > max(0.9 * before.misfit, _LOST * fit.degrees_of_freedom)
+        if stalled == 3 or lost:
             break
     return best or fit
 

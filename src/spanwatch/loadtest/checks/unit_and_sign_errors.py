@@ -7,6 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from spanwatch.errors import listing
+from spanwatch.loadtest.forward.reading_errors import largest_of_gauge
 from spanwatch.loadtest.forward.response import Response
 from spanwatch.record import Floats, Mask
 from spanwatch.updating.forward_model import Observed
@@ -73,7 +74,7 @@ def _candidates(response: Response, measured: Floats) -> Iterator[tuple[str, Flo
     # Readings that are small beside their own uncertainty say nothing of a factor.
     by_stiffness = np.linalg.norm(undamaged.sensitivity[:, : response.elements], axis=1)
     noise = np.hypot(response.noise(undamaged, Observed(undamaged.readings)), 0.1 * by_stiffness)
-    largest = np.tile(np.abs(undamaged.readings).reshape(response.shape).max(axis=0), response.shape[0])
+    largest = largest_of_gauge(undamaged.readings, response.shape)
     telling = np.isfinite(measured) & (np.abs(undamaged.readings) > np.maximum(2 * noise, 0.05 * largest))
     ratios = measured / np.where(telling, undamaged.readings, 1)
 

@@ -21,7 +21,7 @@ def within_cases(response: Response, tangent: Tangent, observed: Observed) -> li
     """The errors of the loads, and of each reading on its own."""
     readings, stated = tangent.readings, response.uncertainty.load
     # What a model leaves out shows in a small reading too, beside the gauge's others.
-    largest = np.tile(np.abs(readings).reshape(response.shape).max(axis=0), response.shape[0])
+    largest = largest_of_gauge(readings, response.shape)
     load = max(stated, _LOAD)
     return [
         Errors(STATED, response.noise(tangent, observed)),
@@ -54,6 +54,11 @@ def misshapen(response: Response) -> Errors:
     count = min(_MOST_SHAPES, cases // _CASES_TO_A_SHAPE, _MOST_MISSHAPINGS // gauges)
     weighted = (shapes * np.sqrt(cases * sizes / sizes.sum()))[:, :count]
     return Errors(usual.SHAPES, np.kron(weighted, np.diag(_DISCREPANCY * peaks)))
+
+
+def largest_of_gauge(readings: Floats, shape: tuple[int, int]) -> Floats:
+    """For each reading, the size of its gauge's largest."""
+    return np.tile(np.abs(readings).reshape(shape).max(axis=0), shape[0])
 
 
 def by_gauge(readings: Floats, shape: tuple[int, int]) -> Floats:

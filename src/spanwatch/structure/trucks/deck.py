@@ -97,10 +97,8 @@ class Roadway:
             else:
                 near = min(max(int(np.sum(offset > 0)) - 1, 0), len(offset) - 2)
                 bay = offset[near] - offset[near + 1]
-                shares, on_deck = (
-                    _shares(offset[near] / bay, slab),
-                    -bay <= offset[near] <= 2 * bay,
-                )  # with its overhang
+                shares = _shares(offset[near] / bay, slab)
+                on_deck = -bay <= offset[near] <= 2 * bay  # with its overhang
             if checked and not on_deck:
                 raise ValueError("a wheel is beside the deck. Check the truck's place and `track`, and their unit.")
             for line, (share, arm) in enumerate(shares, start=near):
