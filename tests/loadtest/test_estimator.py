@@ -116,7 +116,8 @@ def test_a_reference_calibrates_a_model_that_is_well_off(structure, estimator):
     def test(damage, seed):
         return as_array(structure, simulate_test(structure, damage, model_error=error, seed=seed)) * gains
 
-    assert not found_damaged(estimator.estimate(test({}, 1)))
+    alone = estimator.estimate(test({}, 1))
+    assert (alone.verdict, found_damaged(alone)) == ("healthy", set())
     calibrated = estimator.calibrated([test({}, 2)])
     assert calibrated.estimate(test({}, 1)).verdict == "healthy"
     found = calibrated.estimate(test({"brace1": 0.3}, 3))

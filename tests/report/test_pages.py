@@ -40,7 +40,8 @@ def test_the_vibration_report_keeps_names_as_text(opened, hostile_baseline, tmp_
     assert all(words in body for words in ("<u>lost</u>", hashlib.sha256(b"x").hexdigest(), "no certificate of safety"))
 
 
-def test_the_load_test_report_keeps_names_as_text(opened, tmp_path):
+@pytest.mark.parametrize("width", [pytest.param(1100, marks=pytest.mark.long), 375])
+def test_the_load_test_report_keeps_names_as_text(opened, tmp_path, width):
     structure = footbridge()
     renamed = dict(zip([*NAMES, *list(structure.members)[6:]], structure.members.values(), strict=True))
     structure = structure.model_copy(update={"members": renamed})
@@ -48,16 +49,17 @@ def test_the_load_test_report_keeps_names_as_text(opened, tmp_path):
     found = estimator.estimate(simulate_test(structure, {NAMES[0]: 0.2}))
     spanwatch.loadtest_report(estimator, [found], tmp_path / "page.html")
     assert all(chart.figure.data for chart in spanwatch.loadtest_charts(estimator, found).values())
-    page = opened(tmp_path / "page.html", 375)
+    page = opened(tmp_path / "page.html", width)
     assert all(name in chart_words(page) for name in NAMES)
     assert "Measured against fitted strain" in page.locator("body").inner_text()
 
     spanwatch.plan_report(spanwatch.plan_test(structure, gauges=6), tmp_path / "plan.html")
-    page = opened(tmp_path / "plan.html", 375)
+    page = opened(tmp_path / "plan.html", width)
     assert all(words in page.locator("body").inner_text() for words in (*NAMES, "The planned layout", "not seen"))
 
 
-def test_the_status_page_and_the_export_keep_names_as_text(opened, run, hostile_baseline, tmp_path):
+@pytest.mark.parametrize("width", [pytest.param(1100, marks=pytest.mark.long), 375])
+def test_the_status_page_and_the_export_keep_names_as_text(opened, run, hostile_baseline, tmp_path, width):
     spanwatch.save_baseline(hostile_baseline, tmp_path / "baseline")
     for index in range(5):
         write_csv(
@@ -68,7 +70,7 @@ def test_the_status_page_and_the_export_keep_names_as_text(opened, run, hostile_
         f"name = '{NAMES[0]}'\nbaseline = 'baseline'\ninbox = 'in'\nsettle_seconds = 0"
     )
     assert run("monitor", site, "--once").exit_code == 3
-    page = opened(tmp_path / "status.html", 375)
+    page = opened(tmp_path / "status.html", width)
     assert (page.title(), page.locator("h1").inner_text()) == (NAMES[0], "Alarm")
     assert all(name in chart_words(page) for name in NAMES)
     run("history", site, "--csv", tmp_path / "history.csv")
