@@ -16,10 +16,10 @@ from frames import storey_frame
 
 import spanwatch
 from spanwatch.examples.static import simulate_test
-from spanwatch.loadtest.results import MemberLoss
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.linearise import Linearised
+from spanwatch.updating.results import MemberLoss
 
 FIRST_SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 9000
 FRAMES, TESTS = 4, int(sys.argv[2]) if len(sys.argv) > 2 else 100

@@ -45,6 +45,7 @@ from .numerics.covariance import lagged_covariances as lagged_covariances
 from .numerics.lssvm.regressor import LSSVMRegressor as LSSVMRegressor
 from .numerics.order import select_order as select_order
 from .numerics.windows import standardised_windows as standardised_windows
+from .planning.accelerometers import plan_sensors as plan_sensors
 from .planning.plan import Plan as Plan
 from .planning.plan import plan_test as plan_test
 from .record import Record as Record
@@ -71,5 +72,6 @@ from .vibration.fuzzy.indices import ratio_limits as ratio_limits
 from .vibration.inspection import inspect as inspect
 from .vibration.results import Assessment as Assessment
 from .vibration.stream import Stream as Stream
+from .vibration.together import assess_together as assess_together
 
 __version__: str

@@ -43,6 +43,10 @@ def baseline(
         ),
     ] = None,
     sensors: SensorTable = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL.toml", help="The drawings' model, to estimate each member's loss with."),
+    ] = None,
     conditions: Conditions = None,
     slow_conditions: Annotated[
         str | None,
@@ -67,7 +71,8 @@ def baseline(
 ) -> None:
     """Learn how the undamaged structure vibrates. Give its records in order of time."""
     with stopping_on_bad_input(output, as_json), progress("Learning"):
-        check_output(output, [*files, layout, sensors, conditions])
+        check_output(output, [*files, layout, sensors, conditions, model])
+        drawn = None if model is None else spanwatch.read_model(model)
         pairs = None if layout is None else spanwatch.read_layout(layout)
         measured = None if conditions is None else list(map(spanwatch.ConditionsTable(conditions).of, files))
         stored = [
@@ -80,6 +85,7 @@ def baseline(
                 scheduler=scheduler,
                 pairs=pairs,
                 sensors=None if sensors is None else spanwatch.read_sensors(sensors),
+                model=drawn,
                 conditions=measured,
                 slow_conditions=comma_list(slow_conditions) or (),
                 method=method,
@@ -124,6 +130,9 @@ def _describe(learned: spanwatch.Baseline, summary: dict[str, Any], output: Path
             ["Sensitivity", sensitivity_in_words(learned.sensitivity)],
         ],
     )
+    if learned.model:
+        headings = ["Mode", "Measured (Hz)", "As drawn (Hz)", "MAC", "Calibrated (Hz)", "MAC"]
+        say_table(headings, (pair.cells for pair in learned.model.pairs))
     say_notes(learned.notes)
 
 

@@ -119,11 +119,12 @@ def for_each_file(
     as_json: bool,
     report: Callable[[str], bool],
     within: object = None,
-    finish: Callable[[list[str]], None] = lambda errors: None,
+    finish: Callable[[list[str]], bool | None] = lambda errors: None,
 ) -> None:
     """Report on every file, whatever the others hold, and exit. `report` says if a file needs attention.
 
-    With `within`, the names are those of tests in that one file. `finish` is given the errors at the end.
+    With `within`, the names are those of tests in that one file. `finish` is given the errors at the end,
+    and may also call for attention.
     """
     errors, attention = [], False
     with progress(description, len(files)) as advance:
@@ -135,5 +136,5 @@ def for_each_file(
                 errors.append(with_flags(str(error)))
             advance()
         with stopping_on_bad_input():
-            finish(errors)
+            attention |= bool(finish(errors))
     raise typer.Exit(BAD_INPUT if errors else NEEDS_ATTENTION if attention else 0)

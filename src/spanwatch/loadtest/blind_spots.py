@@ -8,12 +8,12 @@ from spanwatch.errors import listing
 from spanwatch.loadtest.forward.cracks import PARTS
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.forward.response import Response
-from spanwatch.loadtest.results import MemberLoss
 from spanwatch.record import Floats, Mask
 from spanwatch.updating.causes import to_amplitude, to_loss
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.identifiability import LARGE_LOSS, USUAL_LOSS, Identifiability
 from spanwatch.updating.prior import LARGEST_LOSS
+from spanwatch.updating.results import MemberLoss
 
 SEVERE = 0.8  # the loss in a crack that matters
 _SHOWS = 4.5  # standard deviations: about what it takes to be called damage
@@ -65,7 +65,7 @@ def hidden_losses(members: Mapping[str, MemberLoss], hypothesis: Hypothesis) -> 
 def _ruled_out(hypothesis: Hypothesis, losses: Floats) -> Mask:
     """By cause: whether such a loss would show, and the readings are far from those that it would give."""
     moves = hypothesis.beyond_rivals * to_amplitude(losses, hypothesis.linear.problem.causes.determinacy)
-    signal, residual = np.sum(moves**2, axis=0), hypothesis.covariance.whiten(hypothesis.linear.residual)
+    signal, residual = np.sum(moves**2, axis=0), hypothesis.residual
     return np.asarray(np.minimum(signal, signal - 2 * residual @ moves) > _SHOWS**2)
 
 

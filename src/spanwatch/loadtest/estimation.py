@@ -12,7 +12,7 @@ from spanwatch.loadtest.deliverables.gauges import by_gauge
 from spanwatch.loadtest.explanations import Explanations
 from spanwatch.loadtest.findings import as_built
 from spanwatch.loadtest.fitting import Fitter
-from spanwatch.loadtest.results import Deliverables, Estimate, MemberLoss
+from spanwatch.loadtest.results import Deliverables, Estimate
 from spanwatch.loadtest.verdict import conclude, misfit_reason
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.identifiability import Identifiability
@@ -45,9 +45,7 @@ def estimate_test(fitter: Fitter, observed: Observed, test: str, seed: int) -> E
     if posterior is None:
         return replace(unexplained, reason=" ".join([misfit_reason(response, fit), *response.caveats()]))
 
-    losses, intervals = posterior.losses.mean(axis=0), map(tuple, posterior.intervals.tolist())
-    figures = map(MemberLoss, losses.tolist(), intervals, posterior.probabilities.tolist(), strict=True)
-    members, parameters = dict(zip(response.suspects, figures, strict=True)), as_built(response, posterior)
+    members, parameters = posterior.members, as_built(response, posterior)
     findings = [parameter.finding for parameter in parameters if parameter.finding]
     hiding = hidden_cracks(response, hypothesis)
     weak = weakness(response, Identifiability.of(fit.hypotheses[0]), identifiability)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from spanwatch.errors import RecordError
+from spanwatch.errors import RecordError, SettingError
 from spanwatch.frames import named_table, numbers_by_name
 from spanwatch.loadtest.checks.reference import checked_reference
 from spanwatch.loadtest.estimation import estimate_test
@@ -27,7 +27,13 @@ from spanwatch.structure.parts import Uncertainty
 from spanwatch.tabular import Columns, Tabular, is_frame
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.identifiability import Identifiability
+from spanwatch.updating.likelihood import Likelihood
 from spanwatch.updating.prior import Prior
+
+
+class Pooled(Protocol):
+    @property
+    def likelihood(self) -> Likelihood | None: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +67,7 @@ class Estimator(Tabular):
     determinacy: Floats
     seed: int
     reference: Reference | None = None
+    also: Likelihood | None = None
 
     @classmethod
     def train(cls, structure: Structure, *, prior: Prior | None = None, seed: int = 0) -> Self:
@@ -165,6 +172,25 @@ class Estimator(Tabular):
         with BLAS.on_one_thread():
             return replace(self, reference=checked_reference(self._fitter, measured, np.fmax.reduce(noise)))
 
+    def joined(self, vibration: Pooled) -> Self:
+        """Add the evidence of vibration records to every later estimate.
+
+        Parameters
+        ----------
+        vibration : Assessment
+            From `assess_together`, of the structure as it is at the test. Its model must have the same suspects.
+
+        Returns
+        -------
+        Estimator
+            A new estimator. This one is unchanged.
+        """
+        if vibration.likelihood is None:
+            raise SettingError(
+                "the records give nothing to join. They must be assessed together, and their model must explain them."
+            )
+        return replace(self, also=vibration.likelihood.in_order_of(self.response.suspects))
+
     def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
         """Estimate each member's loss from one test.
 
@@ -190,7 +216,7 @@ class Estimator(Tabular):
 
     @cached_property
     def _fitter(self) -> Fitter:
-        return Fitter(self.response, self.prior, self.determinacy, self.reference)
+        return Fitter(self.response, self.prior, self.determinacy, self.reference, self.also)
 
     @cached_property
     def _identifiability(self) -> Identifiability:

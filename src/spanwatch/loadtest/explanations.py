@@ -8,9 +8,9 @@ from spanwatch.loadtest.results import FoundCrack
 from spanwatch.record import Floats
 from spanwatch.updating.causes import to_loss
 from spanwatch.updating.identifiability import SEEN, TOLD_APART
+from spanwatch.updating.places import WORTH_NAMING, places
 from spanwatch.updating.posterior import FAIR, TAIL, Posterior
 
-_WORTH_NAMING = 0.1  # the share of the draws that an alternative must account for
 _RIVALS = {
     YIELDING: "{} yields",
     SEIZED: "{} is seized",
@@ -38,18 +38,7 @@ class Explanations:
 
     def places(self, least: float = 0.5) -> list[list[int]]:
         """Each is at least so likely to hold damage, and lists its alternatives, the likeliest first."""
-        places, left = [], self._present.copy()
-        while (chances := left[:, : self._causes.suspects].mean(axis=0)).max() > 2 * _WORTH_NAMING:
-            place = [int(chances.argmax())]
-            while not (covered := left[:, place].any(axis=1)).all():
-                # An alternative is there when the others are not, and seldom beside them.
-                gains = (left[~covered].mean(axis=0) - left[covered].mean(axis=0)) * (1 - covered.mean())
-                if gains.max() < _WORTH_NAMING:
-                    break
-                place.append(int(gains.argmax()))
-            places += [place] * bool(covered.mean() > least)
-            left[:, place] = False
-        return places
+        return places(self._present, self._causes.suspects, least)
 
     def worded(self, place: list[int]) -> str:
         """With the loss that the likeliest would have."""
@@ -97,7 +86,7 @@ class Explanations:
         found, cracks = {}, self._response.model.cracks
         chosen = np.flatnonzero([cause.kind == CRACK for cause in self._causes.each])
         losses, owners = self._posterior.causes[:, chosen], self._causes.owners[chosen]
-        for suspect in np.unique(owners[(losses > 0).mean(axis=0) > _WORTH_NAMING / 2]):
+        for suspect in np.unique(owners[(losses > 0).mean(axis=0) > WORTH_NAMING / 2]):
             own = np.flatnonzero(owners == suspect)
             cracked = losses[:, own].any(axis=1)
             if cracked.mean() > 0.5 and cracked.sum() > FAIR * np.sum((self._local[:, suspect] > 0) & ~cracked):

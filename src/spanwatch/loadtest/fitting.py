@@ -11,6 +11,7 @@ from spanwatch.record import Floats, Integers
 from spanwatch.updating.causes import Causes
 from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.hypotheses import Hypothesis
+from spanwatch.updating.likelihood import Likelihood
 from spanwatch.updating.linearise import Linearised, Problem
 from spanwatch.updating.prior import Prior
 from spanwatch.updating.search import Fit, search
@@ -34,6 +35,7 @@ class Fitter:
     prior: Prior
     determinacy: Floats
     reference: Reference | None = None
+    also: Likelihood | None = None
 
     def fit(self, today: Observed, seed: int) -> Fit:
         """Several slight losses can pass for a structure that was built so, unless they are sought without that."""
@@ -83,7 +85,8 @@ class Fitter:
         return np.pad(even_losses, (0, len(self._causes) - len(even_losses)))
 
     def _problem(self, today: Observed) -> Problem:
-        return Problem(self.response, self._causes, today, self.reference.observed if self.reference else None)
+        reference = self.reference.observed if self.reference else None
+        return Problem(self.response, self._causes, today, reference, also=self.also)
 
     @cached_property
     def _causes(self) -> Causes:

@@ -12,12 +12,13 @@ from scipy.special import ndtr, ndtri
 from spanwatch.errors import RecordError, SettingError, listing
 from spanwatch.loadtest.forward.model_response import ModelResponse
 from spanwatch.loadtest.readings import Readings, to_vectors
-from spanwatch.loadtest.results import Estimate, MemberLoss, Verdict
+from spanwatch.loadtest.results import Estimate, Verdict
 from spanwatch.numerics.lssvm.solver import LSSVM
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
 from spanwatch.tabular import Columns, Tabular
 from spanwatch.updating.posterior import TAIL
+from spanwatch.updating.results import MemberLoss
 
 LEVELS = (0.0, 0.1, 0.2)
 MOST_SAMPLES = 50_000

@@ -5,15 +5,9 @@ from typing import Any, Literal
 
 from spanwatch.structure.model import Structure
 from spanwatch.tabular import Columns, Tabular
+from spanwatch.updating.results import MemberLoss
 
 Verdict = Literal["healthy", "damaged", "inconclusive"]
-
-
-@dataclass(frozen=True)
-class MemberLoss:
-    loss: float  # the share of stiffness lost
-    interval: tuple[float, ...]  # covers 90%
-    probability: float  # of being damaged
 
 
 @dataclass(frozen=True)

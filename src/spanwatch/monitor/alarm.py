@@ -56,6 +56,13 @@ class AlarmState:
     def level(self) -> float:
         return max((share for share, _ in self.sums.values()), default=0.0)
 
+    @property
+    def suspected_since(self) -> float | None:
+        """When the change began, once one more record could raise the alarm."""
+        if self.episode:
+            return self.episode.began
+        return max(self.sums.values())[1] if self.level >= 1 - _LARGEST_STEP else None
+
     def after(
         self, line: Line, time: float, seconds_since: float, years_between_false_alarms: float, timing: Timing = ""
     ) -> Self:
@@ -70,11 +77,12 @@ class AlarmState:
             sums = sums | {place: max(kept, sums.get(place, kept)) for place, kept in self.sums.items()}
         state = replace(state, sums=sums, sightings=(*self.sightings, Sighting.of(line, time))[-_SIGHTINGS_KEPT:])
         if self.episode and state.level > _LARGEST_STEP / 2:
-            return replace(state, episode=self.episode.after(state.sightings, line))
+            return replace(state, episode=self.episode.after(state.sightings, line).with_members(line))
         if state.level >= 1:
             began = median_high(began for share, began in sums.values() if share >= 1)  # Some left zero by chance.
             place, *modal = max(sums, key=sums.__getitem__).split(_KIND)
-            return replace(state, episode=Episode.beginning(began, state.sightings, [place] * len(modal)))
+            episode = Episode.beginning(began, state.sightings, [place] * len(modal))
+            return replace(state, episode=episode.with_members(line))
         return replace(state, episode=None, sightings=state.sightings if sums else ())
 
     def _summed(self, line: Line, time: float, seconds: float, years_between_false_alarms: float) -> Sums:

@@ -53,6 +53,7 @@ class Episode:
     places: list[str]  # as first reported; none if the change is spread evenly
     further: list[tuple[float, str]]  # since when, and a new place or else nothing, for damage that has grown
     scores: dict[str, float]  # as last reported, by the sensors that were at fault
+    members: str = ""  # with a model, what the records since it began say of them
 
     @classmethod
     def beginning(cls, began: float, sightings: Sequence[Sighting], summed: list[str]) -> Self:
@@ -72,6 +73,9 @@ class Episode:
         score = max(self.scores.get(faulty, 0), *(sighting.score for sighting in latest))
         return replace(self, further=self.further + found, scores=self.scores | {faulty: score})
 
+    def with_members(self, line: Line) -> Self:
+        return replace(self, members=line.get("running", {}).get("sentence") or self.members)
+
     def _explained(self, line: Line) -> set[str]:
         """The sensors that feel the damage which has been reported. It shows farther off once one of them fails."""
         faulty, pairs = {fault["name"] for fault in line["faulty_sensors"]}, [set(p["between"]) for p in line["pairs"]]
@@ -83,7 +87,7 @@ class Episode:
     @property
     def sentence(self) -> str:
         where = ", and ".join(map(_where, self.places)) or "overall, with no one place standing out"
-        return f"The structure has changed {where}. It began about {to_the_minute(self.began)}."
+        return f"The structure has changed {where}. It began about {to_the_minute(self.began)}. {self.members}".rstrip()
 
     @property
     def further_sentences(self) -> str:

@@ -16,6 +16,7 @@ from spanwatch.monitor.worker import Worker
 
 _FIRST_WAIT, _LONGEST_WAIT = 2.0, 6 * 3600.0  # seconds between the tries at one file
 _SECONDS_FOR_FAILURES = 5.0  # in one round of tries
+_MOST_POOLED = 143  # earlier records. More would add little, and hide that damage grows.
 
 
 class Intake:
@@ -55,7 +56,7 @@ class Intake:
         else:
             if self._is_known(source, earlier):
                 return None, None
-            found = self._worker.assess(arrival)
+            found = self._worker.assess(arrival, self._suspected(worker["baseline"], arrival.name))
         if arrival.has_changed():  # The inbox will find it again.
             return None, None
         line = found["line"] | {"file": arrival.name, "method": worker["method"]}
@@ -77,6 +78,12 @@ class Intake:
             store.retire(source.file)
         years = self._site.years_between_false_alarms
         return line, store.put(source, self._span(arrival, found), time.time(), worker["baseline"], line, years)
+
+    def _suspected(self, baseline: str, but: str) -> list[Line]:
+        """The earlier changes that the running estimate pools with the next record's."""
+        latest = self._store.newest(baseline, time.time())
+        since = latest.state.suspected_since if latest else None
+        return [] if since is None else self._store.changes_since(baseline, since, but, _MOST_POOLED)
 
     def _is_known(self, source: Source, earlier: Source | None) -> bool:
         """Whether the history has this content already. It then notes the file as touched, renamed or a repeat."""

@@ -37,10 +37,13 @@ class Worker:
             self._introduction = answer
         return self._introduction
 
-    def assess(self, arrival: Arrival) -> dict[str, Any]:
-        """The `line`, and of a file that could be read also its `start`, `duration` and `samples` (their hashes)."""
+    def assess(self, arrival: Arrival, earlier: list[dict[str, Any]]) -> dict[str, Any]:
+        """The `line`, and of a file that could be read also its `start`, `duration` and `samples` (their hashes).
+
+        With a model, the `earlier` changes of the modes enter the line's `running` estimate.
+        """
         seconds = _PATIENCE + arrival.status.st_size / _SLOWEST
-        if answer := self._answer({"path": arrival.path, "name": arrival.name}, seconds):
+        if answer := self._answer({"path": arrival.path, "name": arrival.name, "earlier": earlier}, seconds):
             return answer
         self.close()
         cause = "reading it crashed, ran out of memory or took too long. Check the file, or export it again."

@@ -19,8 +19,10 @@ from spanwatch.io.files import sha256
 from spanwatch.io.signals import exit_on_signals
 from spanwatch.record import Floats, positions
 from spanwatch.recording import Recording, piece_rows
+from spanwatch.vibration.model.changes import Change
 
 _HEAD = 500  # samples
+_WORTH_KEEPING = 0.05  # a member's probability
 
 
 def main() -> None:
@@ -51,15 +53,18 @@ def _replies(requests: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             yield _assessed(site, baseline, **request)
 
 
-def _assessed(site: dict[str, Any], baseline: spanwatch.Baseline, path: str, name: str) -> dict[str, Any]:
+def _assessed(
+    site: dict[str, Any], baseline: spanwatch.Baseline, path: str, name: str, earlier: list[dict[str, Any]]
+) -> dict[str, Any]:
     try:
         record = spanwatch.RecordFile([path], site["rate"], assumed_rate=baseline.rate).open()
         conditions = None
         if site["conditions"] and baseline.condition_names:
             with suppress(SpanwatchError):  # A table may lag behind the records. The assessment then says so.
                 conditions = spanwatch.ConditionsTable(site["conditions"]).of(name)
+        found = spanwatch.assess(baseline, record, channels=site["channels"], conditions=conditions)
         return {
-            "line": spanwatch.assess(baseline, record, channels=site["channels"], conditions=conditions).to_dict(),
+            "line": found.to_dict() | _running(baseline, found, earlier),
             "start": record.start and record.start.isoformat(),
             "duration": record.length / record.rate,
             "samples": _fingerprints(record),
@@ -70,6 +75,23 @@ def _assessed(site: dict[str, Any], baseline: spanwatch.Baseline, path: str, nam
             cause, lambda key: f"`{key}` in the site file" if key in site else f"`{key}`, which a site file lacks"
         )
         return {"line": {"error": cause.replace(path, name).encode(errors="backslashreplace").decode()}}
+
+
+def _running(
+    baseline: spanwatch.Baseline, found: spanwatch.Assessment, earlier: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """The record's change of the modes; and while damage is suspected, what it and the earlier ones say together."""
+    if not found.change:
+        return {}
+    line: dict[str, Any] = {"change": found.change.to_dict()}
+    if (earlier or found.verdict == "damaged") and (
+        pooled := Change.mean_of([*map(Change.from_dict, earlier), found.change])
+    ):
+        explained = baseline.member_estimator.explain(pooled, baseline.settings.seed)
+        likely = {name: vars(each) for name, each in explained.members.items() if each.probability > _WORTH_KEEPING}
+        sentence = f"By the model and {pooled.records} record(s), {explained.finding}."
+        line["running"] = {"records": pooled.records, "members": likely, "sentence": sentence}
+    return line
 
 
 def _fingerprints(record: Recording) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Every gauge and load case that a plan may choose."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from spanwatch.errors import ModelError
@@ -10,6 +10,13 @@ from spanwatch.structure.candidates import Force
 from spanwatch.structure.gauge_units import gauge_scale
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Direction, Gauge, Load
+
+
+def with_limits(structure: Structure, candidates: Mapping[str, Any] | None) -> Structure:
+    """With these keys of [candidates] in place of its own."""
+    if not candidates:
+        return structure
+    return Structure.from_dict(dict(structure) | {"candidates": dict(structure.candidates) | dict(candidates)})
 
 
 def with_candidates(structure: Structure, *, more_gauges: bool, more_cases: bool) -> Structure:

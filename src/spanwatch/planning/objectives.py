@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from spanwatch.errors import SettingError, listing
 from spanwatch.record import Floats
 
 Aim = Literal["variance", "worst"]
@@ -40,4 +41,8 @@ class WorstDetectable(Objective):
         return cost
 
 
-OBJECTIVES: dict[Aim, type[Objective]] = {"variance": Objective, "worst": WorstDetectable}
+def objective_for(aim: Aim, losses: int) -> Objective:
+    kinds = {"variance": Objective, "worst": WorstDetectable}
+    if aim not in kinds:
+        raise SettingError(f"`minimise=` is '{aim}'. Choose from: {listing(kinds)}.")
+    return kinds[aim](losses)

@@ -6,10 +6,10 @@ from typing import Any
 
 from spanwatch.errors import SettingError, listing
 from spanwatch.loadtest.forward.model_response import ModelResponse
-from spanwatch.planning.candidates import with_candidates
-from spanwatch.planning.detection import Coverage
+from spanwatch.planning.candidates import with_candidates, with_limits
+from spanwatch.planning.detection import Coverage, StaticCoverage
 from spanwatch.planning.effects import candidate_effects
-from spanwatch.planning.objectives import OBJECTIVES, Aim
+from spanwatch.planning.objectives import Aim, objective_for
 from spanwatch.planning.resolution import assumed_resolutions, with_resolutions
 from spanwatch.planning.search import choose
 from spanwatch.structure.model import Structure
@@ -19,7 +19,7 @@ from spanwatch.tabular import Columns, Tabular
 
 @dataclass(frozen=True, repr=False)
 class Plan(Tabular):
-    """What a load test would detect, with the present gauges and with the planned ones.
+    """What a load test or a layout of accelerometers would detect, with the present gauges and the planned ones.
 
     `to_frame()` has a row for each `member`, with the smallest detectable loss under `present` and `planned`.
 
@@ -100,12 +100,9 @@ def plan_test(
     >>> len(plan_test(footbridge(), gauges=4).planned.structure.gauges)
     4
     """
-    if minimise not in OBJECTIVES:
-        raise SettingError(f"`minimise=` is '{minimise}'. Choose from: {listing(OBJECTIVES)}.")
-    if candidates:
-        structure = Structure.from_dict(dict(structure) | {"candidates": dict(structure.candidates) | dict(candidates)})
+    objective, structure = objective_for(minimise, len(structure.suspect_names)), with_limits(structure, candidates)
     if gauges is None and cases is None:
-        return Plan(Coverage.of(structure), None, ())
+        return Plan(StaticCoverage.of(structure), None, ())
     offered = with_candidates(structure, more_gauges=gauges is not None, more_cases=cases is not None)
     assumed = assumed_resolutions(offered)
     offered, structure = with_resolutions(offered, assumed), with_resolutions(structure, assumed)
@@ -120,12 +117,11 @@ def plan_test(
                 f"{count} {name} were asked for. With these candidates, ask for {max(1, least)} to {most}, or list "
                 "more `nodes`, `measures` or `forces` under [candidates]."
             )
-    objective = OBJECTIVES[minimise](len(response.suspects))
     sizes = cases or len(response.cases), gauges or len(response.gauges)
     loaded, read = choose(candidate_effects(response, objective.spread), objective, *sizes, kept, seed)
     planned = only(offered, [response.cases[i] for i in loaded], [response.gauges[i] for i in read])
-    present = Coverage.of(structure) if structure.gauges and structure.load_cases else None
-    return Plan(present, Coverage.of(planned), tuple(_notes(planned, assumed)))
+    present = StaticCoverage.of(structure) if structure.gauges and structure.load_cases else None
+    return Plan(present, StaticCoverage.of(planned), tuple(_notes(planned, assumed)))
 
 
 def only(structure: Structure, cases: Collection[str], gauges: Collection[str]) -> Structure:

@@ -8,13 +8,13 @@ from spanwatch.loadtest.forward.response import Response
 from spanwatch.loadtest.paper import PaperEstimator
 from spanwatch.loadtest.results import Estimate
 from spanwatch.report.loadtest_readings import fit_charts, influence_lines
-from spanwatch.report.loadtest_tables import Tables, assessed, governing_cases
+from spanwatch.report.loadtest_tables import Tables, governing_cases
+from spanwatch.report.members import loss_chart, loss_drawing
 from spanwatch.report.page import MOST_IN_DETAIL, URGENCY, Chart, fingerprints, write_page
-from spanwatch.report.structure_drawing import structure_drawing
-from spanwatch.report.style import BLUE, CATEGORIES, GREY, INK, ORANGE, RED, bars, figure, text
+from spanwatch.report.style import BLUE, CATEGORIES, INK, ORANGE, bars, figure, text
 from spanwatch.structure.model import Structure
+from spanwatch.updating.results import assessed
 
-_MOST_MEMBERS = 40
 _MOST_LOADS = 20
 _SOURCES = ("drawn", "as drawn", ORANGE), ("calibrated", "calibrated", BLUE), ("measured", "measured", INK)
 
@@ -73,10 +73,10 @@ def loadtest_charts(estimator: Estimator | PaperEstimator, found: Estimate) -> d
 
 
 def _charts_by_section(response: Response, found: Estimate) -> dict[str, dict[str, Chart]]:
-    structure = response.structure
+    structure, seen = response.structure, assessed(found.members, found.unobservable)
     return {
         "structure": {"structure": _drawing(structure, found)} if structure else {},
-        "losses": {"losses": _losses(found)} if assessed(found) else {},
+        "losses": {"losses": loss_chart(found.members, seen)} if seen else {},
         "fits": fit_charts(response, found),
         "influence": influence_lines(structure, found) if structure else {},
         "distribution": _distributions(found),
@@ -84,34 +84,10 @@ def _charts_by_section(response: Response, found: Estimate) -> dict[str, dict[st
 
 
 def _drawing(structure: Structure, found: Estimate) -> Chart:
-    """Whatever has no figure is drawn as not assessed, so that it cannot pass for sound."""
-    losses = {name: found.members[name].loss for name in assessed(found)}
-    figured = {element for name in losses for element in structure.elements_of(name)}
-    others = [name for name in structure.elements if name not in figured]
     cases = structure.load_cases
     crowded = sum(map(len, cases.values())) > _MOST_LOADS  # Their arrows would hide the members.
     fullest = max(cases, key=lambda name: len(cases[name])) if crowded else None
-    return structure_drawing(structure, losses, others, unseen_as="not assessed", case=fullest)
-
-
-def _losses(found: Estimate) -> Chart:
-    likeliest = set(assessed(found)[:_MOST_MEMBERS])
-    shown = {name: member for name, member in found.members.items() if name in likeliest}
-    members = shown.values()
-    errors = {
-        "array": [100 * (member.interval[1] - member.loss) for member in members],
-        "arrayminus": [100 * (member.loss - member.interval[0]) for member in members],
-        "color": INK,
-        "thickness": 1,
-    }
-    colours = [RED if member.probability > 0.5 else GREY for member in members]
-    losses = bars(list(map(text, shown)), [100 * member.loss for member in members], "loss", colours, error_y=errors)
-    return Chart(
-        "Losses",
-        "With 90% intervals. A tall interval over no bar shows how much could be hiding.",
-        figure([losses], "", "Stiffness lost (%)", xaxis=CATEGORIES),
-        wide=True,
-    )
+    return loss_drawing(structure, assessed(found.members, found.unobservable), fullest)
 
 
 def _distributions(found: Estimate) -> dict[str, Chart]:

@@ -9,6 +9,7 @@ from spanwatch.loadtest.deliverables.wording import RATING_HEADINGS, rating_note
 from spanwatch.loadtest.results import Estimate, Parameter
 from spanwatch.report.loadtest_readings import unit_of
 from spanwatch.structure.model import Structure
+from spanwatch.updating.results import assessed
 
 Rows = list[list[str]]
 _MOST_ROWS = 200
@@ -26,7 +27,7 @@ class Tables:
     @property
     def members(self) -> Rows:
         """The likeliest first. A member that was not assessed gets no figure."""
-        members = {name: self.found.members[name] for name in assessed(self.found)}
+        members = assessed(self.found.members, self.found.unobservable)
         return [
             [name, f"{100 * each.loss:.1f}", _percentages(each.interval), f"{each.probability:.2f}"]
             for name, each in members.items()
@@ -145,13 +146,6 @@ class Tables:
             turns = parameter.kind == "yielding" and parameter.subject.rpartition("(")[2].startswith("r")
             return " to ".join(_number(value, 2) for value in values) + " rad" if turns else self._length(*values)
         return "× " + " to ".join(f"{value:.2f}" for value in values)
-
-
-def assessed(found: Estimate) -> list[str]:
-    """The members that the test says something of, the likeliest to be damaged first."""
-    unseen, members = set(found.unobservable), found.members
-    seen = [name for name, member in members.items() if name not in unseen or member.probability > 0.5]
-    return sorted(seen, key=lambda name: (-round(members[name].probability, 2), -members[name].interval[1]))
 
 
 def governing_cases(found: Estimate) -> dict[str, tuple[str, dict[str, Any]]]:

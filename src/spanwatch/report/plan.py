@@ -45,6 +45,9 @@ def plan_charts(plan: Plan) -> dict[str, Chart]:
         seen = {member: loss for member, loss in layout.detectable.items() if loss is not None}
         unseen = [member for member in layout.detectable if member not in seen]
         drawing = structure_drawing(layout.structure, seen, unseen, labelled_above=1.0, top=0.8)
-        caption = "Coloured by the smallest loss that would be detected: paler is better. Arrows show the loads."
+        caption = (
+            "Coloured by the smallest loss that would be detected: paler is better."
+            + " Arrows show the loads." * bool(layout.cases)
+        )
         charts[name] = replace(drawing, title=f"The {name} layout", caption=caption)
     return charts

@@ -60,8 +60,9 @@ def structure_drawing(
     loads = [load for name, each in structure.load_cases.items() if case in (None, name) for load in each]
     arrows = [arrow for load in loads[:: 1 + len(loads) // _MOST_ARROWS] if (arrow := sheet.arrow(load))]
     drawing = figure(traces, None, None, height=330, annotations=arrows, margin={"t": 30, "b": 30})
-    caption = "Coloured by loss. " * bool(losses) + f"Arrows show the loads{f' of the case {case}' * bool(case)}."
-    return Chart("The structure", caption, drawing, wide=True)
+    caption = "Coloured by loss. " * bool(losses)
+    caption += f"Arrows show the loads{f' of the case {case}' * bool(case)}." * bool(arrows)
+    return Chart("The structure", caption.strip(), drawing, wide=True)
 
 
 class _Sheet:

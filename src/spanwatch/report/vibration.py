@@ -22,6 +22,7 @@ from spanwatch.report.style import (
     pair_labels,
     text,
 )
+from spanwatch.updating.results import assessed
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.results import Assessment, sensitivity_in_words
 
@@ -59,6 +60,7 @@ def vibration_report(
         baseline=baseline,
         assessments=assessments,
         details=[(found, vibration_charts(baseline, found)) for found in ranked[:MOST_IN_DETAIL]],
+        assessed=assessed,
         usual_frequencies=baseline.modes.usual_frequencies.tolist(),
         sensitivity=sensitivity_in_words(baseline.sensitivity),
         order_chart=_order_chart(baseline),
@@ -81,11 +83,18 @@ def vibration_charts(baseline: Baseline, found: Assessment) -> dict[str, Chart]:
     Returns
     -------
     dict of Chart
-        There is always `layout`, and for a long record `timeline`. A record that could be assessed also has
+        There is always `layout`, for a long record `timeline`, and with a model `structure` and `losses`.
+        A record that could be assessed also has
         `scores`, `spectra`, `memberships`, `r`, `distance` and `dsf`. Each shows in a notebook, and its `figure`
         is Plotly's.
     """
     charts = {"layout": sensor_map(baseline.layout, found, baseline.geometry)}
+    if baseline.model:
+        from spanwatch.report.members import loss_chart, loss_drawing  # It is slow to import.
+
+        seen = assessed(found.members or {}, found.unobservable)
+        charts["structure"] = loss_drawing(baseline.model.structure, seen)
+        charts |= {"losses": loss_chart(found.members, seen)} if found.members and seen else {}
     if found.stretches:
         charts["timeline"] = _timeline(found)
     if found.spectrum is None or found.threshold is None or found.fuzzy.memberships is None:

@@ -140,6 +140,7 @@ class Simulator:
             Accelerations in the model's units.
         """
         check_range("rate", rate, 1e-3, 1e6)
+        check_range("rate for a model this large", rate, 0, 2 * self.modes.highest)
         check_range("damping ratio", damping, 1e-4, 0.5)
         check_range("signal-to-noise ratio in dB", snr or 0, -40, 300)
         check_range("RMS of the `noise=`", noise or 0, 0, 1e30)
@@ -204,7 +205,7 @@ class Simulator:
         >>> Simulator(building(floors=2)).truth()
         <TrueModes: 2 mode(s) at 4.92, 12.9 Hz>
         """
-        check_range("frequency `below=`", below, 0, 1e9)
+        check_range("frequency `below=`", below, 0, min(1e9, self.modes.highest))
         check_range("damping ratio", damping, 1e-4, 0.5)
         modes = self._modes_at(temperature, warmer)
         kept = modes.periods * below > 1

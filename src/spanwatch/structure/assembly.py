@@ -28,6 +28,8 @@ class Assembly:
         blocks += map(self._spring_modes, structure.springs.values())
         self.modes_with_held = dofs.with_held(blocks)
         self.owners = np.repeat(np.arange(len(blocks)), [len(weights) for weights, _ in blocks])
+        self.first_modes = np.searchsorted(self.owners, np.arange(len(blocks)))
+        self.twisting = self.first_modes[np.flatnonzero([beam.torsional for beam in dofs.beams.values()])] + 1
 
         self.vehicles = structure.vehicles
         self.cases = structure.loads_with(self.vehicles)

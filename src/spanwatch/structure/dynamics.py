@@ -1,5 +1,6 @@
 """Mass, modes, and the accelerations that gauges feel under loads that vary in time."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,18 +10,23 @@ import scipy.linalg
 import scipy.sparse
 
 from spanwatch.errors import ModelError
+from spanwatch.numerics.sparse import factorised, lowest_modes
 from spanwatch.numerics.spectra import Spectra
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Integers
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.dofs import Rows
 from spanwatch.tabular import Columns, Tabular
 
-MOST_DOFS = 6000
+_MOST_COMPLETE = 6000  # DOFs for which every mode is found
+_LOWEST = 300  # modes that are found in a larger model
 _STATIC_ABOVE = 3.0  # times the sampling rate. Such a mode follows the load to within 3%, even at half the rate.
 
 
-def mass_matrix(assembly: Assembly) -> Floats:
-    """The members' consistent mass, and the masses at nodes."""
+def inertias(assembly: Assembly) -> tuple[scipy.sparse.csr_array, Integers]:
+    """Rows whose squares add up to the mass matrix, with the held directions; and the owner of each.
+
+    The owners are the masses at nodes, and then the members with their consistent mass.
+    """
     structure, dofs = assembly.structure, assembly.dofs
     points, weights = np.polynomial.legendre.leggauss(4)  # Exact for products of cubic shapes.
     blocks: list[Rows] = [(np.sqrt(mass) * np.eye(3, 6), dofs.of_node(node)) for node, mass in structure.masses.items()]
@@ -33,9 +39,12 @@ def mass_matrix(assembly: Assembly) -> Floats:
         masses = density * beam.length * np.outer(weights / 2, [section.A] * 3 + [polar])
         rows = np.sqrt(masses)[..., None] * beam.shapes((points + 1) / 2)[:, :4]
         blocks.append(dofs.of_member(name, rows.reshape(-1, 12)))
-    roots = dofs.matrix(blocks)
-    mass: Floats = (roots.T @ roots).toarray()
-    return mass
+    return dofs.with_held(blocks), np.repeat(np.arange(len(blocks)), [len(rows) for rows, _ in blocks])
+
+
+def mass_matrix(assembly: Assembly) -> scipy.sparse.csc_array:
+    roots = inertias(assembly)[0][:, : len(assembly.dofs)]
+    return scipy.sparse.csc_array(roots.T @ roots)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,16 +53,25 @@ class Modes(Tabular):
 
     periods: Floats  # in seconds
     shapes: Floats  # DOFs × modes
+    highest: float = math.inf  # Hz. Above this, a few shapes stand for all the modes.
 
     @classmethod
     def of(cls, assembly: Assembly, factors: Floats | None = None) -> Self:
-        if len(assembly.dofs) > MOST_DOFS:
-            raise ModelError(
-                f"the model has {len(assembly.dofs)} degrees of freedom, and the limit for dynamics is "
-                f"{MOST_DOFS}. Use fewer members."
-            )
-        inverse_squares, shapes = scipy.linalg.eigh(mass_matrix(assembly), assembly.stiffness(factors).toarray())
-        return cls(2 * np.pi * np.sqrt(np.maximum(inverse_squares[::-1], 0)), shapes[:, ::-1])
+        """A large model gets its lowest modes, and shapes that make its gauges' static response exact."""
+        stiffness, mass = assembly.stiffness(factors), mass_matrix(assembly)
+        if len(assembly.dofs) <= _MOST_COMPLETE:
+            inverse_squares, shapes = scipy.linalg.eigh(mass.toarray(), stiffness.toarray())
+            return cls(_periods(inverse_squares), shapes[:, ::-1])
+        squares, lowest = lowest_modes(stiffness, mass, _LOWEST)
+        lowest /= np.sqrt(squares)
+        whole = factorised(stiffness)(assembly.gauges.T.toarray())
+        rest = whole - lowest @ (assembly.gauges @ lowest).T
+        energies, mixes = np.linalg.eigh(rest.T @ (stiffness @ rest))
+        kept = energies > 1e-10 * np.abs(assembly.gauges @ whole).max(initial=0)
+        rest = rest @ (mixes[:, kept] / np.sqrt(energies[kept]))
+        inverse_squares, mixes = np.linalg.eigh(rest.T @ (mass @ rest))
+        periods = np.append(2 * np.pi / np.sqrt(squares), _periods(inverse_squares))
+        return cls(periods, np.hstack([lowest, rest @ mixes[:, ::-1]]), 1 / periods[len(squares) - 1])
 
     def stiffened(self, factor: float) -> Self:
         """The modes with every stiffness times this factor."""
@@ -84,6 +102,10 @@ class Modes(Tabular):
     def _columns(self) -> Columns:
         frequencies = [1 / period if period else None for period in self.periods.tolist()]
         return {"mode": np.arange(1, len(frequencies) + 1), "period": self.periods, "frequency": frequencies}
+
+
+def _periods(rising_inverse_squares: Floats) -> Floats:
+    return np.asarray(2 * np.pi * np.sqrt(np.maximum(rising_inverse_squares[::-1], 0)))
 
 
 def _times(matrix: Floats, spectra: Spectra) -> Spectra:

@@ -1,15 +1,14 @@
 """What the gauges read under each load case (Eqs. 1 to 3). Readings run over cases, and within each over gauges."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import scipy.linalg
-import scipy.sparse
-import scipy.sparse.linalg
 
 from spanwatch.errors import ModelError
 from spanwatch.frames import numbers_by_name
+from spanwatch.numerics.sparse import factorised
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.guyan import guyan_reduce
@@ -70,13 +69,6 @@ class StaticState:
         self.displacements = factorised(assembly.stiffness(factors))(assembly.loads)
         clamped = assembly.clamped / factors[assembly.gauge_owners]
         self.readings: Floats = ((assembly.gauges @ self.displacements).T + clamped).ravel()
-
-
-def factorised(stiffness: scipy.sparse.csc_array) -> Callable[[Floats], Floats]:
-    """A function from forces to displacements, both DOFs × cases."""
-    scale = stiffness.diagonal()[:, None] ** -0.5
-    factor = scipy.sparse.linalg.splu((stiffness * scale * scale.T).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
-    return lambda forces: scale * factor.solve(scale * forces)
 
 
 def scenario_readings(assembly: Assembly, factors: Floats) -> Floats:

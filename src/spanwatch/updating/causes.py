@@ -75,12 +75,12 @@ class Causes:
 
     def even_losses(self, losses: Floats) -> Floats:
         """By suspect, along the last axis: the even loss that would add as much strain energy as its causes."""
-        compliance: Floats = (losses / (1 - losses)) @ self._by_suspect
+        compliance: Floats = (losses / (1 - losses)) @ self.by_suspect
         return compliance / (1 + compliance)
 
     @cached_property
-    def _by_suspect(self) -> scipy.sparse.csr_array:
-        """A widespread loss reaches each suspect that it has elements in."""
+    def by_suspect(self) -> scipy.sparse.csr_array:
+        """causes × suspects: each one's share of the strain energy. A widespread loss reaches all that it touches."""
         suspects, even = np.arange(self.suspects), self.pattern[:, : self.suspects]
         rows = [
             np.flatnonzero(even[cause.quantities].sum(axis=0)) if wide else suspects[suspects == cause.suspect]

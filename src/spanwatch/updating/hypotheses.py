@@ -15,6 +15,7 @@ from scipy.special import wrightomega
 from spanwatch.record import Floats
 from spanwatch.updating.covariance import Covariance
 from spanwatch.updating.forward_model import Family
+from spanwatch.updating.likelihood import Likelihood
 from spanwatch.updating.linearise import Linearised
 
 Scales = Mapping[Family, float]  # One that is not given has its usual size.
@@ -73,23 +74,26 @@ class Hypothesis:
     @cached_property
     def target(self) -> Floats:
         """Whitened, as are `effects`."""
-        return self.covariance.whiten(self.linear.target)
+        residual, effects = self.linear.also
+        return np.append(self.covariance.whiten(self.linear.target), residual + effects @ self.linear.amplitudes)
 
     @cached_property
     def effects(self) -> Floats:
-        return self.covariance.whiten(self.linear.effects)
+        return np.vstack([self.covariance.whiten(self.linear.effects), self.linear.also[1]])
 
     @cached_property
     def beyond_rivals(self) -> Floats:
         """The effects, less what the rivals to damage that are present could stand in for."""
-        rivals = np.linalg.qr(self.effects[:, (self.linear.losses > 0) & ~self.linear.problem.causes.is_damage]).Q
-        effects: Floats = self.effects - rivals @ (rivals.T @ self.effects)
-        return effects
+        return self._without_rivals(self.effects)
+
+    @cached_property
+    def residual(self) -> Floats:
+        """At the losses of the linearisation."""
+        return np.append(self.covariance.whiten(self.linear.residual), self.linear.also[0])
 
     @cached_property
     def misfit(self) -> float:
-        """χ² at the losses of the linearisation."""
-        return float(np.sum(self.covariance.whiten(self.linear.residual) ** 2))
+        return float(self.residual @ self.residual)
 
     @property
     def cost(self) -> float:
@@ -97,6 +101,14 @@ class Hypothesis:
         prior = sum(_surprise(self.scale(family)) + np.log1p(count) for family, count in self.fixed.items())
         prior += 2 * np.log(_OTHERS) * bool(self.fixed)
         return self.covariance.log_determinant + float(prior)
+
+    def likelihood(self) -> Likelihood:
+        """Near the losses of the linearisation, and whatever the size of the rivals that are present there."""
+        problem = self.linear.problem
+        even = slice(problem.causes.suspects)
+        basis, effects = np.linalg.qr(self.beyond_rivals[:, even])
+        target = self._without_rivals(self.residual) @ basis + effects @ self.linear.amplitudes[even]
+        return Likelihood(problem.model.suspects, target, effects, problem.causes.determinacy[even])
 
     def expected_state(self, amplitudes: Floats) -> Floats:
         """Of the undamaged structure, given these amplitudes."""
@@ -124,6 +136,10 @@ class Hypothesis:
             error + self.scale(each.family) ** 2 * weights @ each.effects
             for each, error in zip(shared, errors, strict=True)
         ]
+
+    def _without_rivals(self, columns: Floats) -> Floats:
+        rivals = np.linalg.qr(self.effects[:, (self.linear.losses > 0) & ~self.linear.problem.causes.is_damage]).Q
+        return np.asarray(columns - rivals @ (rivals.T @ columns))
 
     def _shares(self, residual: Floats) -> dict[Family, Floats]:
         """For each family that may be scaled: how many of its errors the readings fix, and their sum of squares."""

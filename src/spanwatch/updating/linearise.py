@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from spanwatch.record import Floats, Mask
 from spanwatch.updating.causes import Causes, to_amplitude
 from spanwatch.updating.forward_model import STATED, Errors, Family, ForwardModel, Observed, Spread, Tangent
+from spanwatch.updating.likelihood import Likelihood
 
 _WITH_REFERENCE = 3.0
 
@@ -20,6 +22,7 @@ class Problem:
     today: Observed | None
     reference: Observed | None = None
     as_stated: bool = False  # whether no error may be larger than stated
+    also: Likelihood | None = None  # from readings of another kind
 
     def widest(self, family: Family) -> float:
         """A reference shows a lasting error for what it is, so damage cannot hide in it."""
@@ -96,6 +99,12 @@ class Linearised:
     @property
     def residual(self) -> Floats:
         return self.target - self.effects @ self.amplitudes
+
+    @cached_property
+    def also(self) -> tuple[Floats, Floats]:
+        """The residual and the effects of the other kind of readings, which are whitened already."""
+        other = self.problem.also
+        return other.near(self.problem.causes, self.losses) if other else (np.empty(0), self.effects[:0])
 
     @property
     def families(self) -> list[Family]:

@@ -12,6 +12,7 @@ from spanwatch.updating.causes import Causes, to_amplitude, to_loss
 from spanwatch.updating.forward_model import Family
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.prior import LARGEST_LOSS
+from spanwatch.updating.results import MemberLoss
 from spanwatch.updating.sampler import log_slab, sample_amplitudes
 from spanwatch.updating.search import Fit
 
@@ -62,6 +63,12 @@ class Posterior:
         """Of damage to each suspect."""
         probabilities: Floats = (self.losses > 0).mean(axis=0)
         return probabilities
+
+    @property
+    def members(self) -> dict[str, MemberLoss]:
+        losses, intervals = self.losses.mean(axis=0).tolist(), map(tuple, self.intervals.tolist())
+        figures = map(MemberLoss, losses, intervals, self.probabilities.tolist(), strict=True)
+        return dict(zip(self.hypothesis.linear.problem.model.suspects, figures, strict=True))
 
     @property
     def any_damage(self) -> float:
@@ -121,7 +128,7 @@ def _hidden_losses(hypothesis: Hypothesis) -> Floats:
     linear, causes = hypothesis.linear, hypothesis.linear.problem.causes
     even, grid = slice(causes.suspects), np.geomspace(1e-4, LARGEST_LOSS, 160)
     amplitudes, effects = to_amplitude(grid[:, None], causes.determinacy[even]), hypothesis.beyond_rivals[:, even]
-    moves, residual = amplitudes - linear.amplitudes[even], hypothesis.covariance.whiten(linear.residual)
+    moves, residual = amplitudes - linear.amplitudes[even], hypothesis.residual
     log_density = moves * (residual @ effects - moves * np.sum(effects**2, axis=0) / 2)
     log_density += log_slab(amplitudes, causes.slabs[:, even])
     masses = np.cumsum(np.exp(log_density - log_density.max(axis=0)) * np.gradient(amplitudes, axis=0), axis=0)

@@ -32,9 +32,8 @@ def sample_amplitudes(
         into[:, : len(each.target)] = np.sqrt(weight) * each.effects.T
     projected = weight * np.array([each.target @ each.effects for each in hypotheses])
     if_none = np.array([-(weight * each.target @ each.target + each.cost) / 2 for each in hypotheses])
-    typical, wide = (
-        to_amplitude(np.minimum(causes.mean + widths * causes.spread, 0.9), causes.determinacy) for widths in (0, 1.2)
-    )
+    widest = causes.mean + np.minimum(1.2 * causes.spread, 0.75 * (1 - causes.mean))
+    typical, wide = (to_amplitude(losses, causes.determinacy) for losses in (causes.mean, widest))
     stand_in = np.array([np.maximum(typical, start), np.maximum(wide - typical, start - typical)])
     start[np.argsort(-start)[MOST_PRESENT:]] = 0
 

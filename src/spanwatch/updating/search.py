@@ -64,7 +64,7 @@ class Fit:
 
     @property
     def degrees_of_freedom(self) -> int:
-        return max(1, int(self.linear.taken.sum() - np.count_nonzero(self.linear.losses)))
+        return max(1, int(self.linear.taken.sum() + len(self.linear.also[0]) - np.count_nonzero(self.linear.losses)))
 
     @property
     def explained(self) -> bool:
@@ -82,7 +82,7 @@ class Fit:
         """−2 log posterior of its set of causes, by Laplace's approximation."""
         linear, causes = self.linear, self.linear.problem.causes
         present = np.flatnonzero(linear.losses)
-        amplitudes, effects = linear.amplitudes[present], self.likeliest.covariance.whiten(linear.effects[:, present])
+        amplitudes, effects = linear.amplitudes[present], self.likeliest.effects[:, present]
         precision = effects.T @ effects + np.diag(np.maximum(amplitudes, causes.spread[present]) ** -2)
         occam = np.linalg.slogdet(precision / (2 * np.pi))[1] - 2 * log_slab(amplitudes, causes.slabs[:, present]).sum()
         return float(self.misfit + self.likeliest.cost + occam - 2 * log_prior(present, *causes.by_set))

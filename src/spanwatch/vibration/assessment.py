@@ -16,6 +16,8 @@ from spanwatch.vibration.decision import decided
 from spanwatch.vibration.examination import Examination, examined
 from spanwatch.vibration.long_records import timeline
 from spanwatch.vibration.long_records.pooling import BlockSum
+from spanwatch.vibration.model.changes import Change
+from spanwatch.vibration.model.verdict import change_in, with_members
 from spanwatch.vibration.preprocessing.matching import matched
 from spanwatch.vibration.results import Assessment
 
@@ -50,7 +52,7 @@ def assess(
     Returns
     -------
     Assessment
-        The verdict, its reason, and the likeliest locations.
+        The verdict, its reason, and the likeliest locations. If the baseline has a model, also each member's loss.
 
     Examples
     --------
@@ -68,10 +70,17 @@ def assess(
             asked = positions(baseline.names if channels is None else as_names(channels), baseline.names)
         unasked, spans = frozenset(range(len(baseline.names))).difference(asked), timeline.spans(record, baseline)
         if len(spans) == 1:
-            found = decided(*_examined(baseline, record.rows(*spans[0]), unasked, conditions, modes))
+            found = _decided(*_examined(baseline, record.rows(*spans[0]), unasked, conditions, modes))
         else:
             found = _by_blocks(baseline, record, spans, unasked, conditions, modes)
+        if baseline.model:
+            found = with_members(baseline, found)
     return replace(found, file=record.source)
+
+
+def _decided(baseline: Baseline, seen: Examination, sharing: int = 1) -> Assessment:
+    found = decided(baseline, seen, sharing)
+    return replace(found, change=change_in(baseline, seen)) if baseline.model else found
 
 
 def _by_blocks(
@@ -92,7 +101,7 @@ def _by_blocks(
         covering, seen = _examined(each, record, unasked, own, modes and span == spans[-1])
         start = record.offset - recording.offset
         end = start + record.duration + sum(record.pauses)
-        return timeline.JudgedBlock(decided(covering, seen, 2 * len(spans)), start, end, record.start), seen
+        return timeline.JudgedBlock(_decided(covering, seen, 2 * len(spans)), start, end, record.start), seen
 
     parts, pool, whole = [], BlockSum(len(spans)), None
     for part, seen in threaded_map(judge, spans):
@@ -104,8 +113,12 @@ def _by_blocks(
             features = replace(features, conditions=as_values(conditions or {}, baseline.condition_names))
         covering = baseline if len(features.conditions) else baseline.unconditioned
         whole = decided(covering, replace(summed, features=features), 2)
-    last = parts[-1].found
-    return replace(timeline.combined(parts, whole, baseline), modes=last.modes, frequencies=last.frequencies)
+    last, found = parts[-1].found, timeline.combined(parts, whole, baseline)
+    since = (
+        part.found for part, block in zip(parts, found.stretches, strict=True) if block.start >= (found.onset or 0)
+    )
+    change = Change.mean_of([each.change for each in since if each.change])
+    return replace(found, modes=last.modes, frequencies=last.frequencies, change=change)
 
 
 def _examined(
@@ -121,7 +134,9 @@ def _examined(
         baseline = baseline.unconditioned
     elif conditions and not baseline.condition_names:
         notes.append("The baseline was learned without conditions, so the record's were not used.")
-    seen = examined(baseline, samples, as_values(conditions or {}, baseline.condition_names), unasked, modes)
+    seen = examined(
+        baseline, samples, as_values(conditions or {}, baseline.condition_names), unasked, modes or bool(baseline.model)
+    )
     return baseline, replace(seen, notes=(*notes, *seen.notes))
 
 

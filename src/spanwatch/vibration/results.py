@@ -4,13 +4,18 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from spanwatch.modal.results import IdentifiedModes
 from spanwatch.record import Floats
 from spanwatch.tabular import Columns, Tabular
+from spanwatch.updating.results import MemberLoss
+
+if TYPE_CHECKING:
+    from spanwatch.updating.likelihood import Likelihood
+    from spanwatch.vibration.model.changes import Change
 
 Verdict = Literal["healthy", "damaged", "sensor_fault", "inconclusive"]
 
@@ -112,6 +117,13 @@ class Assessment(Tabular):
         In a long record, the seconds from its start to the first damaged block.
     stretches : tuple of Block
         The blocks of a long record. Each has a `start` and an `end` in seconds, and its own verdict.
+    members : dict of MemberLoss, or None
+        With a model, by suspect: the `loss` as a share of stiffness, its 90% `interval`, and the `probability` of any
+        damage. It is empty if too few modes were found, or if nothing in the model explains them.
+    unobservable : tuple of str
+        The suspects in which even a large loss would not show in the modes.
+    indistinguishable : tuple of tuple of str
+        Groups of suspects that the modes cannot tell apart.
     fuzzy : FuzzyIndices
         The paper's indices.
     """
@@ -136,6 +148,11 @@ class Assessment(Tabular):
     notes: tuple[str, ...] = ()
     onset: float | None = None
     stretches: tuple[Block, ...] = ()
+    members: dict[str, MemberLoss] | None = None
+    unobservable: tuple[str, ...] = ()
+    indistinguishable: tuple[tuple[str, ...], ...] = ()
+    change: Change | None = field(default=None, compare=False, repr=False)  # of the modes, for pooling
+    likelihood: Likelihood | None = field(default=None, compare=False, repr=False)  # for joining a load test
     fuzzy: FuzzyIndices = field(default_factory=FuzzyIndices)
     spectrum: Floats | None = field(default=None, compare=False, repr=False)
 
@@ -147,7 +164,11 @@ class Assessment(Tabular):
         dict
             Only values that JSON can hold.
         """
-        line = {key: value for key, value in vars(self).items() if key != "spectrum"}
+        line = {key: value for key, value in vars(self).items() if key not in ("spectrum", "change", "likelihood")}
+        if self.members is None:
+            del line["members"], line["unobservable"], line["indistinguishable"]
+        else:
+            line["members"] = {name: dict(vars(each)) for name, each in self.members.items()}
         for key in ("locations", "pairs", "modal_scores", "faulty_sensors"):
             line[key] = tuple(dict(vars(entry)) for entry in line[key])
         line["modes"] = self.modes.to_dict()["modes"] if self.modes else []

@@ -1,19 +1,22 @@
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import spanwatch
-from spanwatch.cli.loadtest.blind_spots import blind_spots
+from spanwatch.cli.members import blind_spots, say_members
 from spanwatch.cli.options import Json, Overwrite, Remark, Report
 from spanwatch.cli.output import for_each_file, say, say_json, say_notes, say_table, stopping_on_bad_input
 from spanwatch.errors import SettingError, concerning
 from spanwatch.io.overwriting import PAGE_MARK, check_output, check_unused
 
 if TYPE_CHECKING:
-    from spanwatch import Estimate
+    from spanwatch import Estimate, Estimator, PaperEstimator
 
 _MEMBERS_SHOWN = 15
+
+type Tests = Mapping[str, Any]
 
 
 def estimate(
@@ -39,25 +42,14 @@ def estimate(
             check_output(report, [], PAGE_MARK)
         if calibrated:
             check_unused(calibrated, overwrite, [estimator, readings, reference, report])
-        trained = spanwatch.load_estimator(estimator)
-    if reference is not None:
-        with stopping_on_bad_input(reference, as_json):
-            undamaged = spanwatch.read_readings(reference)
-            with concerning(reference):
-                trained = trained.calibrated(undamaged.values())
-    with stopping_on_bad_input(readings, as_json):
-        tests = spanwatch.read_readings(readings)
-
+    trained, tests = opened_test(estimator, readings, reference, as_json)
     kept: list[Estimate] = []
 
     def judge(test: str) -> bool:
         with concerning(f"{readings}, {test}"):
             found = trained.estimate(tests[test], test, seed=seed)
         kept.append(found)
-        if as_json:
-            say_json(found.to_dict())
-        else:
-            _describe(found)
+        tell_estimate(found, as_json)
         return found.verdict != "healthy"
 
     def finish(errors: list[str]) -> None:
@@ -75,6 +67,20 @@ def estimate(
     for_each_file(list(tests), "Estimating", as_json, judge, within=readings, finish=finish)
 
 
+def opened_test(
+    estimator: Path, readings: Path, reference: Path | None, as_json: bool
+) -> tuple[Estimator | PaperEstimator, Tests]:
+    with stopping_on_bad_input(estimator, as_json):
+        trained = spanwatch.load_estimator(estimator)
+    if reference is not None:
+        with stopping_on_bad_input(reference, as_json):
+            undamaged = spanwatch.read_readings(reference)
+            with concerning(reference):
+                trained = trained.calibrated(undamaged.values())
+    with stopping_on_bad_input(readings, as_json):
+        return trained, spanwatch.read_readings(readings)
+
+
 def _write_calibrated(found: Estimate | None, path: Path) -> None:
     if found is None or found.calibrated_model is None:
         raise SettingError(
@@ -85,27 +91,15 @@ def _write_calibrated(found: Estimate | None, path: Path) -> None:
     spanwatch.write_model(found.calibrated_model, path, notes)
 
 
-def _describe(found: Estimate) -> None:
+def tell_estimate(found: Estimate, as_json: bool) -> None:
     from spanwatch.loadtest.deliverables.wording import RATING_HEADINGS, rating_notes, rating_rows
 
+    if as_json:
+        say_json(found.to_dict())
+        return
     say(f"{found.test}: {found.verdict.upper()}")
     say(f"  {found.reason}")
-    seen = [
-        (name, member)
-        for name, member in found.members.items()
-        if name not in found.unobservable or member.probability > 0.5
-    ]
-    ranked = sorted(seen, key=lambda item: (-round(item[1].probability, 2), -item[1].interval[1]))
-    if ranked:
-        say_table(
-            ["Member", "Loss", "90% interval", "Probability"],
-            (
-                [name, f"{member.loss:.1%}", "{:.1%} to {:.1%}".format(*member.interval), f"{member.probability:.2f}"]
-                for name, member in ranked[: max(_MEMBERS_SHOWN, sum(m.probability > 0.5 for _, m in ranked))]
-            ),
-        )
-    if len(ranked) > _MEMBERS_SHOWN:
-        say_notes(["The least likely members are not shown. --json lists them all."])
+    say_members(found, _MEMBERS_SHOWN)
     say_notes(blind_spots(found.unobservable, found.indistinguishable))
     say_notes(f"As built, {finding}." for finding in found.findings if finding not in found.reason)
     if rating := found.deliverables.rating:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import spanwatch
-from spanwatch.cli.loadtest.blind_spots import blind_spots
+from spanwatch.cli.members import blind_spots
 from spanwatch.cli.model_options import OptionalModel, named_numbers
 from spanwatch.cli.options import Json, Seed
 from spanwatch.cli.output import progress, say, say_json, say_notes, say_table, stopping_on_bad_input

@@ -53,6 +53,11 @@ def save_baseline(baseline: Baseline, path: PathLike) -> None:
         **{_MODES + each.name: getattr(baseline.modes, each.name) for each in fields(BaselineModes)},
         **{_CACHE + name: values for name, values in baseline.worked_out().items()},
     }
+    if baseline.model:
+        from spanwatch.io.saved.calibrated_model import described  # It is slow to import.
+
+        header["model"], matrices = described(baseline.model)
+        arrays |= matrices
     write_archive(path, "baseline", FORMAT_VERSION, header, arrays)
 
 
@@ -107,7 +112,13 @@ def load_baseline(path: PathLike) -> Baseline:
         if not modes.fits(channels, len(baseline.condition_names)):
             raise ValueError("the modes do not fit the header")
         geometry = header["sensors"] and Sensors.from_dict(header["sensors"]).select(layout.names)
-        return replace(baseline, modes=modes, geometry=geometry, left_out=dict(header["left_out"]))
+        baseline = replace(baseline, modes=modes, geometry=geometry, left_out=dict(header["left_out"]))
+        if "model" in header:
+            from spanwatch.io.saved.calibrated_model import restored
+
+            baseline = replace(baseline, model=restored(header["model"], arrays))
+            _ = baseline.member_estimator  # So that arrays that do not fit each other show here.
+        return baseline
 
 
 def _upgraded(baseline: Baseline) -> Baseline:

@@ -22,9 +22,8 @@ _FIRST_GAP = 600.0
 _SOURCE = "file, signature, size, digest, content, head, length, failures"
 _LINE = "SELECT time, baseline, line, state, file FROM records"
 _GLANCE = (
-    "SELECT time, baseline, json_replace(json_remove(line, '$.fuzzy', '$.locations', '$.notes', '$.modal_scores'), "
-    "'$.modes', NULL), "
-    "state FROM records"
+    "SELECT time, baseline, json_replace(json_remove(line, '$.fuzzy', '$.locations', '$.notes', '$.modal_scores', "
+    "'$.members', '$.change'), '$.modes', NULL), state FROM records"
 )
 
 
@@ -201,6 +200,15 @@ class Store:
         row = self._execute(query, values).fetchone()
         return Latest(json.loads(row[0]), AlarmState.from_json(row[1]), Span(*row[2:])) if row else None
 
+    def changes_since(self, baseline: str, time: float, but: str, most: int) -> list[Line]:
+        """The changes of the modes in the latest records, except that of one file."""
+        rows = self._execute(
+            "SELECT json_extract(line, '$.change') FROM records WHERE baseline = ? AND time >= ? AND file != ? "
+            "ORDER BY time DESC, file DESC LIMIT ?",
+            (baseline, time, but, most),
+        )
+        return [json.loads(change) for (change,) in rows if change]
+
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM records"))
 
@@ -239,4 +247,5 @@ class Store:
 def _line(row: tuple[Any, ...]) -> Line:
     time, baseline, line, state = row[0], row[1], json.loads(row[2]), json.loads(row[3])
     level = max((share for share, _ in state["sums"].values()), default=0.0)
+    line.pop("change", None)
     return dict(line, time=iso(time), baseline=baseline, alarm=state["raised"], alarm_level=level)

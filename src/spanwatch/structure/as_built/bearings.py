@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.sparse
 
+from spanwatch.numerics.sparse import factorised
 from spanwatch.record import Floats
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.statics import factorised
 
 _WORKING = 0.01  # of the largest reaction or movement. A direction with less is left as drawn.
 _RIGID = 1e-12  # the least yielding
@@ -18,21 +18,22 @@ class Bearings:
     far as the structure moves at most. Its restraint x takes the share 1 − e^−x off a free direction's movement.
     """
 
-    def __init__(self, assembly: Assembly) -> None:
+    def __init__(self, assembly: Assembly, forces: Floats) -> None:
+        """`forces` are the cases that load it, with the directions that supports hold."""
         dofs, count = assembly.dofs, len(assembly.dofs)
         solve = factorised(assembly.stiffness())
-        moved, labels = solve(assembly.loads), [*dofs.labels, *dofs.held]
-        reactions = assembly.modes_with_held[:, count:].T @ (assembly.modes @ moved) - assembly.loading.forces[count:]
+        moved, labels = solve(forces[:count]), [*dofs.labels, *dofs.held]
+        reactions = assembly.modes_with_held[:, count:].T @ (assembly.modes @ moved) - forces[count:]
         # A member's length puts rotations and moments on a par with displacements and forces.
         length = np.median([beam.length for beam in dofs.beams.values()])
         arms = np.array([length if direction[0] == "r" else 1.0 for _, direction in labels])
-        moves, forces = np.abs(moved).max(axis=1) * arms[:count], np.abs(reactions).max(axis=1) / arms[count:]
-        held = count + np.flatnonzero(forces > _WORKING * forces.max(initial=0))
+        moves, carried = np.abs(moved).max(axis=1) * arms[:count], np.abs(reactions).max(axis=1) / arms[count:]
+        held = count + np.flatnonzero(carried > _WORKING * carried.max(initial=0))
         own = np.unique([dofs.of_node(labels[index][0]) for index in held]).astype(int)
         free = own[own >= 0][moves[own[own >= 0]] > _WORKING * moves.max()]
         self.held, self.free = ([labels[index] for index in chosen] for chosen in (held, free))
         self.reactions: Floats = np.abs(reactions[held - count]).max(axis=1)
-        self._compliance = moves.max() / (forces.max(initial=0) or 1) / arms[held] ** 2
+        self._compliance = moves.max() / (carried.max(initial=0) or 1) / arms[held] ** 2
         units = np.zeros((count, len(free)))
         units[free, np.arange(len(free))] = 1
         self._flexibility = np.sum(units * solve(units), axis=0)
@@ -40,7 +41,7 @@ class Bearings:
         self.dofs = np.r_[:count, held]
         self.modes = assembly.modes_with_held[:, self.dofs]
         self.sprung = np.r_[count : len(self.dofs), free]
-        holds = assembly.holds @ scipy.sparse.eye_array(count, len(self.dofs), format="csr")
+        self.holds = holds = assembly.holds @ scipy.sparse.eye_array(count, len(self.dofs), format="csr")
         self._holds = scipy.sparse.csr_array(holds.T @ holds)
 
     def springs(self, yielding: Floats, restraint: Floats) -> Floats:

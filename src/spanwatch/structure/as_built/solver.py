@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 
+from spanwatch.numerics.sparse import factorised
 from spanwatch.record import Floats
 from spanwatch.structure.as_built.bearings import Bearings
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.loading import Loading
 from spanwatch.structure.sections import Sections
-from spanwatch.structure.statics import factorised
 
 _SHEAR = 0.13  # G As / (E A), for a web that is a third of the section
 
@@ -34,7 +34,7 @@ class AsBuilt:
     """Its slices say where each kind of quantity lies in a state."""
 
     def __init__(self, assembly: Assembly, cracks: Sequence[Crack] = ()) -> None:
-        self.assembly, self.cracks, self.bearings = assembly, cracks, Bearings(assembly)
+        self.assembly, self.cracks, self.bearings = assembly, cracks, Bearings(assembly, assembly.loading.forces)
         counts = len(assembly.structure.elements), 1, len(self.bearings.held), len(self.bearings.free), len(cracks)
         ends = np.cumsum([0, *counts, len(assembly.strain_gauges)]).tolist()
         (
@@ -53,8 +53,7 @@ class AsBuilt:
         self.crack_weights = weights
         under = [(crack.gauge, index) for index, crack in enumerate(cracks) if crack.gauge is not None]
         self.under_gauges = np.reshape(under, (-1, 2)).astype(int).T
-        self.first_modes = first_modes = np.searchsorted(assembly.owners, np.arange(counts[0]))
-        self.twisting = first_modes[np.flatnonzero([beam.torsional for beam in assembly.dofs.beams.values()])] + 1
+        self.first_modes, self.twisting = assembly.first_modes, assembly.twisting
 
     @cached_property
     def shearing(self) -> Floats:

@@ -5,12 +5,13 @@ import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from spanwatch.errors import listing
+from spanwatch.errors import concerning, listing
 from spanwatch.modal.sensors import Sensors
+from spanwatch.numerics.threads import BLAS
 from spanwatch.record import Floats, Mask
 from spanwatch.tabular import Columns, Tabular
 from spanwatch.vibration.baseline.cache import Cache
@@ -26,6 +27,11 @@ from spanwatch.vibration.sensor_faults.checks import SensorChecks
 from spanwatch.vibration.sensor_faults.clocks import Clocks
 from spanwatch.vibration.sensor_faults.wiring import Wiring
 from spanwatch.vibration.settings import Settings
+
+if TYPE_CHECKING:
+    from spanwatch.structure.model import Structure
+    from spanwatch.vibration.model.calibrated import CalibratedModel
+    from spanwatch.vibration.model.estimator import MemberEstimator
 
 _EVERY_SENSOR = "all"
 _AMPLE_RECORDS = 20
@@ -56,6 +62,8 @@ class Baseline(Tabular):
         (tracks, channels). `frequencies`, `damping` and `shapes` have a row for each record.
     geometry : Sensors or None
         The sensors' places and directions.
+    model : CalibratedModel or None
+        The finite-element model, if it was given one. Its `pairs` compare the measured modes with the model's.
     left_out : dict
         The channels that are not used, as broken sensors are, each with the reason.
     sensitivity : float
@@ -74,6 +82,7 @@ class Baseline(Tabular):
     modes: BaselineModes = field(default_factory=lambda: BaselineModes.of([], [], 1))
     geometry: Sensors | None = None
     left_out: dict[str, str] = field(default_factory=dict)
+    model: CalibratedModel | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -114,10 +123,17 @@ class Baseline(Tabular):
             ("rules", without), lambda: FuzzyRules(self.healthy, self.settings, *self._remaining(without))
         )
 
+    @property
+    def member_estimator(self) -> MemberEstimator:
+        from spanwatch.vibration.model.estimator import MemberEstimator  # Only a baseline with a model needs it.
+
+        model, cache = cast("CalibratedModel", self.model), self.cache.within(_EVERY_SENSOR)
+        return self._once("members", lambda: MemberEstimator(model, self.modes, cache))
+
     def worked_out(self) -> dict[str, Any]:
         """All that the first verdict on a usual record would have to work out, for saving."""
         self.fuzzy_rules().held_out_alarms()
-        self.sensitivity, self.detector(), self.clocks
+        self.sensitivity, self.detector(), self.clocks, self.model and self.member_estimator
         return {key: values for key, values in self.cache.arrays.items() if key.startswith(_EVERY_SENSOR)}
 
     def with_blocks(self, blocks: Iterable[Features]) -> Self:
@@ -167,6 +183,26 @@ class Baseline(Tabular):
         without = self.with_blocks(replace(block, conditions=np.empty(0)) for block in self.healthy.blocks)
         return replace(without, modes=replace(self.modes, conditions=self.modes.conditions[:, :0]), condition_names=())
 
+    def with_model(self, model: Structure) -> Self:
+        """Calibrate a finite-element model on its modes, so that assessments give each member's loss.
+
+        Parameters
+        ----------
+        model : Structure
+            With densities. Its gauges that have the channels' names are the accelerometers.
+
+        Returns
+        -------
+        Baseline
+            A new baseline. This one is unchanged.
+        """
+        from spanwatch.vibration.model.calibration import calibrated  # It is slow to import.
+
+        with concerning("the model"), BLAS.on_one_thread():
+            fitted, notes = calibrated(model, self.modes, self.names)
+        kept = {key: values for key, values in self.cache.arrays.items() if "members" not in key}
+        return replace(self, model=fitted, notes=(*self.notes, *notes), cache=Cache(kept))
+
     def with_seed(self, seed: int) -> Self:
         unseeded = {key: values for key, values in self.cache.arrays.items() if "ratios" not in key}
         return replace(self, settings=replace(self.settings, seed=seed), cache=Cache(unseeded))
@@ -178,7 +214,7 @@ class Baseline(Tabular):
         -------
         dict
             Its size, settings, threshold, sensitivity and notes, and its natural frequencies in Hz. `modal_share` is
-            the share of the false-alarm rate that goes to the test of the modes.
+            the share of the false-alarm rate that goes to the test of the modes. With a model it has `mode_pairs`.
         """
         judge = self.fuzzy_rules() if self.settings.method == "fuzzy" else self.detector()
         return {
@@ -197,7 +233,7 @@ class Baseline(Tabular):
             "nearly_blind": self.is_nearly_blind,
             "left_out": self.left_out,
             "notes": self.notes,
-        }
+        } | ({"mode_pairs": list(map(asdict, self.model.pairs))} if self.model else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For sending to a cluster: its fields, without what was built from them."""

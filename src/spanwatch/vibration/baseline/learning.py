@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spanwatch.errors import RecordError, SettingError, concerning, listing
 from spanwatch.modal.sensors import Sensors
@@ -34,6 +34,9 @@ from spanwatch.vibration.preprocessing.window_selection import (
 from spanwatch.vibration.results import sensitivity_in_words
 from spanwatch.vibration.settings import Method, Settings, check_window, lines_in
 
+if TYPE_CHECKING:
+    from spanwatch.structure.model import Structure
+
 MOST_RECORDS = 200
 _FEW_CHANNELS = 24  # With more, half as many records are kept, or the baseline would fill hundreds of megabytes.
 _ALIGNMENTS = 3  # Each sharpens the phases that the next one aligns the blocks to.
@@ -45,6 +48,7 @@ def learn_baseline(
     *,
     pairs: Iterable[Sequence[str]] | Any = None,
     sensors: Sensors | Any = None,
+    model: Structure | None = None,
     conditions: Sequence[Conditions] | Any = None,
     slow_conditions: Sequence[str] = (),
     method: Method = "neighbours",
@@ -69,6 +73,9 @@ def learn_baseline(
         from `sensors`, or else each channel is paired with the nearest columns that move with it.
     sensors : Sensors or data frame, optional
         The sensors' places and directions, as for `read_sensors`. Reports then draw them to scale.
+    model : Structure, optional
+        The drawings' model, with densities. Its gauges that have the channels' names are the accelerometers.
+        It is calibrated on the measured modes, and `assess` then gives each member's loss.
     conditions : sequence of mappings, data frame or ConditionsTable, optional
         Each record's measured conditions, such as temperature, in any unit. A frame has a column for each
         condition. Its rows are matched by a `file` column, or else are in the order of the records.
@@ -164,7 +171,8 @@ def learn_baseline(
     read = list(dict.fromkeys(note for piece in pieces for note in piece.notes))[:_READING_NOTES]
     losses = dict.fromkeys(loss for piece in pieces for loss in piece.losses)
     remarks += [f"{sensitivity_in_words(baseline.sensitivity)} {baseline.remedy}"] * baseline.is_nearly_blind
-    return replace(baseline, notes=(*read, *notes, *losses, *remarks), geometry=geometry, left_out=left_out)
+    baseline = replace(baseline, notes=(*read, *notes, *losses, *remarks), geometry=geometry, left_out=left_out)
+    return baseline.with_model(model) if model else baseline
 
 
 def _resolution(preview: Preview, longest: int) -> tuple[tuple[float, ...], int, int]:

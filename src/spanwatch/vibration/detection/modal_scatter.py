@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from spanwatch.record import Floats, Mask
+from spanwatch.record import Floats, Integers, Mask
 
 _DOF = 12  # of Student's t, for each frequency and each shape. A mode that was taken for another then counts little.
 _PRIOR_RECORDS = 10  # that a shape's expected scatter is worth
@@ -33,7 +33,7 @@ class ModalSamples:
     shapes: Floats  # × sensors, of unit length, with each sensor in units of its own RMS
     variances: Floats  # × 2: as identification states them, for the log frequency and for an entry of the shape
 
-    def where(self, records: Mask | slice, modes: Mask) -> Self:
+    def where(self, records: Mask | slice, modes: Mask | Integers) -> Self:
         return type(self)(*(values[records][:, modes] for values in vars(self).values()))
 
 
@@ -49,7 +49,7 @@ class Reference:
     @classmethod
     def learn(cls, healthy: ModalSamples) -> Self:
         stated = np.nanmedian(healthy.variances, axis=0) + _LEAST_SCATTER / 100
-        shapes = _unit(np.nanmedian(healthy.shapes, axis=0))
+        shapes = unit(np.nanmedian(healthy.shapes, axis=0))
         found = cls(np.nanmedian(healthy.log_frequencies, axis=0), shapes, stated, stated + _LEAST_SCATTER)
         for _ in range(2):
             _, residuals, weights = found.residuals(healthy)
@@ -59,7 +59,7 @@ class Reference:
             scatter = (counts * seen + 3 * stated) / (counts + 3) + _LEAST_SCATTER
             weights = _by_entry(weights / (4 + squares / scatter), shapes.shape[1])
             move = np.sum(weights * residuals, axis=0) / weights.sum(axis=0)
-            found = cls(found.log_frequencies + move[:, 0], _unit(found.shapes + move[:, 1:]), stated, scatter)
+            found = cls(found.log_frequencies + move[:, 0], unit(found.shapes + move[:, 1:]), stated, scatter)
         return found
 
     @staticmethod
@@ -82,7 +82,7 @@ class Reference:
             shift = np.sum(trust * changes, axis=1, keepdims=True) / trust.sum(axis=1, keepdims=True)
             trust = (by_shape / (4 + by_shape * np.mean((shapes - self.shapes) ** 2, axis=-1)))[..., None]
             gains = np.sum(trust * shapes * self.shapes, axis=1) / (np.sum(trust * self.shapes**2, axis=1) + 1e-300)
-            shapes = _unit(shapes / gains.clip(0.5, 2)[:, None])
+            shapes = unit(shapes / gains.clip(0.5, 2)[:, None])
         across = shapes - self.shapes * np.sum(shapes * self.shapes, axis=-1, keepdims=True)
         return shift[:, 0], np.concatenate([(changes - shift)[..., None], across], axis=-1), weights
 
@@ -127,18 +127,18 @@ class ModalScatter:
         strains = (places @ shapes.T)[..., None]
         damage = np.concatenate([-(strains**2) / 2, strains * (mixing @ strains[..., 0].T).transpose(2, 0, 1)], axis=-1)
 
-        white = _whitened(whiteners, residuals)
-        levelled = (white * _robust(white, weights)).reshape(len(white), -1)
+        white = whitened(whiteners, residuals)
+        levelled = (white * robust(white, weights)).reshape(len(white), -1)
         _, sizes, patterns = np.linalg.svd(levelled / np.sqrt(len(white)), full_matrices=False)
         patterns *= np.sqrt(1 - (1 + sizes**2 / _COMMON_PATTERN) ** -0.5)[:, None]
-        return cls(reference, whiteners, _whitened(whiteners, harmless), _whitened(whiteners, damage), patterns)
+        return cls(reference, whiteners, whitened(whiteners, harmless), whitened(whiteners, damage), patterns)
 
     def losses(self, samples: ModalSamples) -> tuple[Floats, Floats]:
         """Records × places: the likeliest loss at each place alone in standard deviations, and their inverse."""
         _, residuals, weights = self.reference.residuals(samples)
         found = np.empty((2, len(residuals), len(self.damage)))
-        for index, (white, weight) in enumerate(zip(_whitened(self.whiteners, residuals), weights, strict=True)):
-            rows = np.concatenate([white[None], self.damage, self.harmless]) * _robust(white, weight)
+        for index, (white, weight) in enumerate(zip(whitened(self.whiteners, residuals), weights, strict=True)):
+            rows = np.concatenate([white[None], self.damage, self.harmless]) * robust(white, weight)
             rows = rows.reshape(len(rows), -1)
             rows -= rows @ self.patterns.T @ self.patterns
             rows, harmless = np.split(rows, [1 + len(self.damage)])
@@ -163,14 +163,14 @@ def _shape_whiteners(residuals: Floats, weights: Floats, mixing: Floats, scatter
     return np.linalg.inv(np.linalg.cholesky(covariances))
 
 
-def _robust(white: Floats, weights: Floats) -> Floats:
+def robust(white: Floats, weights: Floats) -> Floats:
     """The factors on whitened residuals that their precision and Student's t give."""
     sensors = white.shape[-1] - 1
     squares = np.stack([white[..., 0] ** 2, np.sum(white[..., 1:] ** 2, axis=-1)], axis=-1) * weights
     return np.sqrt(_by_entry(weights * (_DOF + np.array([1, sensors - 1])) / (_DOF + squares), sensors))
 
 
-def _whitened(whiteners: Floats, values: Floats) -> Floats:
+def whitened(whiteners: Floats, values: Floats) -> Floats:
     return (whiteners @ values.transpose(1, 2, 0)).transpose(2, 0, 1)
 
 
@@ -178,6 +178,6 @@ def _by_entry(pairs: Floats, sensors: int) -> Floats:
     return np.repeat(pairs, [1, sensors], axis=-1)
 
 
-def _unit(shapes: Floats) -> Floats:
+def unit(shapes: Floats) -> Floats:
     unit: Floats = shapes / (np.linalg.norm(shapes, axis=-1, keepdims=True) + 1e-300)
     return unit

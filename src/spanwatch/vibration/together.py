@@ -1,0 +1,71 @@
+"""Add up the evidence of several records."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from scipy.special import bdtrc
+
+from spanwatch.errors import SettingError, listing
+from spanwatch.vibration.baseline.baseline import Baseline
+from spanwatch.vibration.model.changes import Change
+from spanwatch.vibration.model.verdict import with_members
+from spanwatch.vibration.results import Assessment, Verdict, whereabouts
+
+_OFTEN = 0.2  # of the records
+_MOST_NOTES = 12
+
+
+def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> Assessment:
+    """Pool records of one state of the structure, so that a smaller loss shows.
+
+    What the records may have in common, such as their weather, does not average out.
+
+    Parameters
+    ----------
+    baseline : Baseline
+        One that was learned with a `model`.
+    assessments : iterable of Assessment
+        Each record's, against that baseline.
+
+    Returns
+    -------
+    Assessment
+        One verdict, with each suspect's loss in `members`. It has no `score` of its own.
+    """
+    if not baseline.model:
+        raise SettingError("records are pooled through a model, and the baseline has none. Learn it with `model=`.")
+    if not (every := list(assessments)):
+        raise SettingError("there is no record to pool. Give at least one.")
+    counts = Counter(each.verdict for each in every)
+    faults = Counter(fault for each in every for fault in each.faulty_sensors)
+    lasting = tuple(fault for fault, count in faults.items() if count >= _OFTEN * len(every))
+    alarms = [each for each in every if each.verdict == "damaged"]
+    worst = max(alarms, key=lambda each: each.score or 0, default=every[0])
+    doubtful = next((each for each in every if each.verdict == "inconclusive"), worst)
+    rate = baseline.settings.false_alarm_rate
+    where = whereabouts(place.between for place in worst.locations[:3] if place.distinct)
+    faulty = listing(f"{fault.name} ({fault.fault})" for fault in lasting)
+    rows: list[tuple[object, Verdict, str]] = [
+        (
+            bdtrc(len(alarms) - 1, len(every), rate) < 2 * rate,
+            "damaged",
+            f"Chance would not raise so many alarms, {where}.",
+        ),
+        (2 * counts["inconclusive"] > len(every), "inconclusive", f"For example: {doubtful.reason}"),
+        (lasting, "sensor_fault", f"Check {faulty}; together, the remaining sensors show no damage."),
+        (True, "healthy", "Together they are within what the baseline covers."),
+    ]
+    verdict, reason = next((verdict, reason) for holds, verdict, reason in rows if holds)
+    singly = listing(f"{count} {each.replace('_', ' ')}" for each, count in counts.most_common())
+    found = Assessment(
+        file=listing((each.file for each in every), 3),
+        verdict=verdict,
+        reason=f"The {len(every)} record(s), one by one: {singly}. {reason}",
+        locations=worst.locations,
+        faulty_sensors=lasting,
+        windows_used=sum(each.windows_used for each in every),
+        windows_dropped=sum(each.windows_dropped for each in every),
+        notes=tuple(dict.fromkeys(note for each in every for note in each.notes))[:_MOST_NOTES],
+        change=Change.mean_of([each.change for each in every if each.change]),
+    )
+    return with_members(baseline, found, joinable=True)
