@@ -20,8 +20,8 @@ from spanwatch.updating.forward_model import STATED, Errors, ForwardModel, Obser
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.linearise import Linearised, Problem
-from spanwatch.updating.prior import Prior
 from spanwatch.vibration.model.drawn import DrawnModel
+from spanwatch.vibration.model.estimator import PRIOR
 
 # Standard deviations in one record: of a frequency, of a shape's entry beside its usual size, and of a common shift.
 _FREQUENCY, _ENTRY, _SHIFT = 0.003, 0.04, 0.005
@@ -102,9 +102,7 @@ class ModalCoverage(Coverage):
     def of(cls, structure: Structure, modes: int) -> Self:
         model = _Foreseen(structure, modes)
         none, causes = np.zeros(model.quantities), model.causes(has_reference=False)
-        problem = Problem(
-            model, Causes(causes, len(none), model.determinacy, Prior()), Observed(model.at(none).readings)
-        )
+        problem = Problem(model, Causes(causes, len(none), model.determinacy, PRIOR), Observed(model.at(none).readings))
         foreseen = Hypothesis(Linearised.at(problem, none, none), {})
         return cls(structure, smallest_losses(foreseen, _SURE), Identifiability.of(foreseen))
 

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Integers
 from spanwatch.updating.causes import Causes, to_amplitude, to_loss
 from spanwatch.updating.forward_model import Family
 from spanwatch.updating.hypotheses import Hypothesis
+from spanwatch.updating.linearise import Shared
 from spanwatch.updating.prior import LARGEST_LOSS
 from spanwatch.updating.results import MemberLoss
 from spanwatch.updating.sampler import log_slab, sample_amplitudes
@@ -33,17 +34,15 @@ class Posterior:
     errors: dict[Family, Floats]  # the errors that all blocks share, in their usual standard deviations
 
     @classmethod
-    def of(cls, fit: Fit, seed: int = 0) -> Self:
+    def of(cls, fit: Fit, seed: int = 0, effort: float = 1.0) -> Self:
+        """`effort` scales the length of the chain. Errors are drawn only where the structure may differ from its model."""
         rng, linear, causes = np.random.default_rng(seed), fit.linear, fit.linear.problem.causes
-        steps = 60_000 + 400 * len(causes)
+        steps = round(effort * (60_000 + 400 * len(causes)))
         amplitudes, drawn = sample_amplitudes(fit.contenders, fit.likeliest, 1.0, steps, _DRAWS, rng)
-        shared = [np.empty((_DRAWS, each.effects.shape[1])) for each in linear.shared]
-        for index in np.unique(drawn):
-            found = fit.contenders[index].draw_errors(amplitudes[drawn == index], rng)
-            for into, errors in zip(shared, found, strict=True):
-                into[drawn == index] = errors
+        varies = any(each.spread for each in linear.shared)
+        shared = _shared_errors(fit, amplitudes, drawn, rng) if varies else []
         lasting, changes = np.zeros((2, _DRAWS, len(linear.state)))
-        for each, errors in zip(linear.shared, shared, strict=True):
+        for each, errors in shared:
             if each.spread:
                 (lasting if each.family.lasting else changes)[:] += errors @ each.spread.pattern.T
 
@@ -54,7 +53,7 @@ class Posterior:
             losses[reached] = (1 - (1 - losses) * np.exp(changes @ even / even.sum(axis=0))).clip(1e-6)[reached]
         shares = np.bincount(drawn, minlength=len(fit.contenders)) / _DRAWS
         hidden = sum(share * _hidden_losses(each) for share, each in zip(shares, fit.contenders, strict=True) if share)
-        errors = {each.family: errors for each, errors in zip(linear.shared, shared, strict=True)}
+        errors = {each.family: errors for each, errors in shared}
         intervals = _intervals(losses, np.asarray(hidden))
         return cls(fit.contenders[shares.argmax()], by_cause, losses, intervals, lasting + changes, errors)
 
@@ -97,6 +96,18 @@ class Posterior:
         fixed = variance * np.sum(effects * (covariance.inverse_blocks()[:, -size:, -size:] @ effects), axis=1)
         drawn: Floats = means + np.sqrt(variance * (1 - fixed).clip(0))[..., None] * ndtri(np.arange(0.005, 1, 0.01))
         return drawn
+
+
+def _shared_errors(
+    fit: Fit, amplitudes: Floats, drawn: Integers, rng: np.random.Generator
+) -> list[tuple[Shared, Floats]]:
+    """Each with draws × its errors, under the hypothesis that was `drawn`."""
+    shared = [(each, np.empty((_DRAWS, each.effects.shape[1]))) for each in fit.linear.shared]
+    for index in np.unique(drawn):
+        found = fit.contenders[index].draw_errors(amplitudes[drawn == index], rng)
+        for (_, into), errors in zip(shared, found, strict=True):
+            into[drawn == index] = errors
+    return shared
 
 
 def _even_losses(causes: Causes, by_cause: Floats, rng: np.random.Generator) -> Floats:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtri
 
-from spanwatch.record import Floats
+from spanwatch.record import Floats, Mask
 from spanwatch.updating.causes import Causes, to_loss
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.linearise import Linearised, Problem
@@ -129,8 +129,8 @@ def _next(fit: Fit, weight: float, rng: np.random.Generator) -> tuple[Floats, Hy
     amplitudes, hypotheses = sample_amplitudes(fit.contenders, fit.likeliest, weight, 4000 + 30 * len(causes), 500, rng)
     # Causes that move no reading come and go by chance, and would make every draw differ.
     amplitudes[amplitudes * np.linalg.norm(fit.likeliest.effects, axis=0) < _FELT] = 0
-    for key in (lambda row: _places(row, causes).tobytes(), lambda row: (row > 0).tobytes()):
-        keys = list(map(key, amplitudes))
+    for key in (lambda rows: _places(rows, causes), lambda rows: rows > 0):
+        keys = [row.tobytes() for row in key(amplitudes)]
         commonest = Counter(keys).most_common(1)[0][0]
         chosen = [each == commonest for each in keys]
         amplitudes, hypotheses = amplitudes[chosen], hypotheses[chosen]
@@ -138,7 +138,9 @@ def _next(fit: Fit, weight: float, rng: np.random.Generator) -> tuple[Floats, Hy
     return amplitudes[hypotheses == commonest_hypothesis].mean(axis=0), fit.contenders[commonest_hypothesis]
 
 
-def _places(losses: Floats, causes: Causes) -> Floats:
-    """The damaged suspects, and the other causes that are present."""
-    present = np.flatnonzero(losses)
-    return np.array(sorted({*np.where(causes.owners[present] < 0, present, causes.owners[present]).tolist()}))
+def _places(losses: Floats, causes: Causes) -> Mask:
+    """Along the last axis, the damaged suspects and the other causes that are present."""
+    *rows, present = np.nonzero(losses)
+    places = np.zeros(losses.shape, dtype=bool)
+    places[*rows, np.where(causes.owners[present] < 0, present, causes.owners[present])] = True
+    return places

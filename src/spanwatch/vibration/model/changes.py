@@ -19,6 +19,7 @@ _ANY_GAIN = 0.3  # A record's gains have been fitted already, so they must be fr
 _PATTERN = 2.0  # the least variance of one that is kept
 _CLEAR = 1.1  # times the largest variance that noise alone would give a pattern
 _UNTESTED, _UNTESTED_RECORDS = 4.0, 2  # the variance of scores that is assumed, and how many records that is worth
+_MEANS_ERROR = 1.5  # over the number of records: a robust mean's share of their variance
 _OFTEN = 0.2  # of the records. A sensor that is missing so often is left out of them all.
 
 
@@ -153,6 +154,8 @@ class Changes:
                 scores.append(scatter.scores(self._healthy.where(held, known), effects[known]))
         every, records = np.concatenate(scores), len(np.unique(self._origins))
         variance = (records * np.mean(every**2) if len(every) else 0.0) + _UNTESTED_RECORDS * _UNTESTED
-        shared = np.sum(every[1:] * every[:-1]) / (np.sum(every**2) + 1e-300)
-        lasting = max(shared + 1 / len(shown), 0) + 1 / records
+        alike = (
+            np.mean(every[1:] * every[:-1], axis=1) / (np.mean(every**2) + 1e-300) if len(every) > 2 else np.zeros(1)
+        )
+        lasting = max(alike.mean() - alike.std() / np.sqrt(len(alike)), 0) + _MEANS_ERROR / records
         return np.array([max(1, variance / (records * bool(len(every)) + _UNTESTED_RECORDS)), min(lasting, 1)])

@@ -24,6 +24,8 @@ from spanwatch.vibration.model.changes import Change, Changes
 from spanwatch.vibration.model.response import ModalResponse, Seen
 from spanwatch.vibration.model.rivals import SUPPORT, WORDS
 
+PRIOR = Prior(mean=0.2, spread=0.17)  # A monitor meets damage while it is still slight.
+_EFFORT = 0.35  # A suspect has one cause here, and the errors one hypothesis.
 _LARGE, _MOST_TRIED = (0.5, 0.7, 0.85), 8  # losses, and suspects
 
 
@@ -55,14 +57,14 @@ class MemberEstimator:
     def __init__(self, model: CalibratedModel, modes: BaselineModes, cache: Cache) -> None:
         self.changes = Changes(modes, np.array([pair.track - 1 for pair in model.pairs]), model.sensors)
         self.response = ModalResponse(model, self.changes, cache)
-        self._causes = causes = Causes(model.causes, self.response.quantities, model.determinacy, Prior())
+        self._causes = causes = Causes(model.causes, self.response.quantities, model.determinacy, PRIOR)
         self._supports = np.array([cause.kind == SUPPORT for cause in causes.each])
 
     def explain(self, change: Change, seed: int) -> Explanation:
         with BLAS.on_one_thread():
             problem = Problem(self.response, self._causes, Seen.of(change))
             fit = self._fit(problem, seed)
-            posterior = Posterior.of(fit, seed)
+            posterior = Posterior.of(fit, seed, _EFFORT)
         present, causes = posterior.causes > 0, self._causes.each
         harmful = self._causes.is_damage | self._supports
         found = places(present, int(harmful.sum()), 0.5)

@@ -15,7 +15,7 @@ from spanwatch.vibration.detection.modal_scatter import unit
 _LEAST_MAC = 0.6
 _UNFELT = 1e-4  # of the best-felt mode's mean square at the sensors
 _FARTHEST = 1.45  # times the measured frequencies, either way: about twice the stiffness
-_LEAST_PAIRED = 0.4  # of the measured modes
+_LEAST_PAIRED = 0.3  # of the measured modes. A plane model lacks those that twist.
 _CLEARLY = 1.25  # times the score
 _AGREES = 0.6  # the least correlation of one sensor's measured and computed entries
 _GAIN = 2.0

@@ -19,8 +19,9 @@ from spanwatch.vibration.model.calibrated import CalibratedModel
 from spanwatch.vibration.model.changes import Change, Changes
 
 # The model's errors, as shares of the change that it predicts: in all modes alike, in each, and in a shape's pattern.
-_ALL_MODES, _EACH_MODE, _PATTERN = 0.05, 0.1, 0.12
-_SINCE = 0.003  # how much each suspect's stiffness drifts with no damage
+_ALL_MODES, _EACH_MODE, _PATTERN = 0.08, 0.12, 0.15
+_LARGE = 0.1  # times its square: the error in a log stiffness, which matters only for large losses
+_SINCE = 0.002  # how much each suspect's stiffness drifts with no damage
 _FELT = 0.02  # standard deviations of one record
 _RELATED = 0.05  # of a mode as built, in one that can be taken for it
 _UNKNOWN = 1.0  # the deviation of a missing sensor's entry in a unit shape
@@ -56,8 +57,8 @@ class ModalResponse(ForwardModel):
 
     def at(self, state: Floats) -> Tangent:
         found, own = self._tracked(state)
-        slopes = self._scatter.whitening @ self._slopes(found, own)
-        return Tangent(self._readings(found, own), slopes.reshape(-1, len(state)))
+        slopes = (self._scatter.whitening @ self._slopes(found, own)).reshape(-1, len(state))
+        return Tangent(self._readings(found, own), slopes, [Errors(STATED, _LARGE * slopes @ state[:, None] ** 2)])
 
     def readings(self, state: Floats) -> Floats:
         return self._readings(*self._tracked(state))
