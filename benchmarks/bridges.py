@@ -28,7 +28,7 @@ def cable_stayed(panels=150, seed=0):
     deck = [f"{line}{i}" for i in range(3, panels, panels // 15) for line in "ns" if f"{line}{i}" not in supports]
     return spanwatch.Structure.from_dict(
         {
-            "materials": {"steel": {"E": 210e9, "G": 81e9}},
+            "materials": {"steel": {"E": 210e9, "G": 81e9, "density": 7850}},
             "sections": {kind: {"A": area, "I": inertia, "J": inertia} for kind, (area, inertia) in sizes.items()},
             "nodes": nodes,
             "members": {

@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.signal
 
 from spanwatch import Simulator, SpanwatchError, Structure
 from spanwatch.examples.building import building
+from spanwatch.examples.cable_stayed import cable_stayed_bridge
 from spanwatch.examples.tunnel import tunnel_ring
+from spanwatch.structure import dynamics
 from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.dynamics import Modes, mass_matrix
+from spanwatch.vibration.model.drawn import DrawnModel
 
 E, AREA, INERTIA, DENSITY, SPAN = 200e9, 0.01, 3e-4, 7850, 12.0
 
@@ -88,3 +92,35 @@ def test_a_turned_gauge_reads_along_its_angle():
 def test_dynamics_needs_a_density():
     with pytest.raises(SpanwatchError, match=r"materials\.steel: dynamics needs its `density`"):
         Simulator(simple_beam())
+
+
+def test_a_large_model_gets_its_lowest_modes_and_the_same_response(monkeypatch):
+    bridge = cable_stayed_bridge()
+    whole = Simulator(bridge, case="midspan")
+    monkeypatch.setattr(dynamics, "_MOST_COMPLETE", 100)
+    monkeypatch.setattr(dynamics, "_LOWEST", 80)
+    lowest = Simulator(bridge, case="midspan")
+    np.testing.assert_allclose(lowest.modes.periods[:80], whole.modes.periods[:80], rtol=1e-6)
+    exact, found = (each.record(100, 10, snr=None).samples for each in (whole, lowest))
+    assert np.std(found - exact) < 0.002 * exact.std()
+    with pytest.raises(SpanwatchError, match="rate for a model this large"):
+        lowest.record(10, 200)
+
+
+def test_the_modes_in_any_state_and_their_derivatives_are_those_of_the_whole_model():
+    drawn = DrawnModel.of(cable_stayed_bridge(), 3)
+    model, rng, modes = drawn.vibrating, np.random.default_rng(0), np.arange(5)
+    state, way = rng.normal(0, 0.05, (2, drawn.spread.shape[0]))
+    state[38] = np.log(0.2)
+    factors, found = np.exp(model.by_row @ state), model.solve(state)
+    stiffness, mass = (model.matrix(factors, part).toarray() for part in np.s_[: model.strains, model.strains :])
+    np.testing.assert_allclose(found.squares[modes], 1 / scipy.linalg.eigvalsh(mass, stiffness)[::-1][modes], rtol=1e-4)
+
+    def measured(each):
+        return np.column_stack([np.log(each.frequencies[modes]), each.felt[modes] / each.felt[modes, 3:4]])
+
+    slopes, felt = found.sensitivity(modes) @ way, found.felt[modes]
+    slopes[:, 1:] = (slopes[:, 1:] - felt * slopes[:, 4:5] / felt[:, 3:4]) / felt[:, 3:4]
+    differences = (measured(model.solve(state + 1e-4 * way)) - measured(model.solve(state - 1e-4 * way))) / 2e-4
+    np.testing.assert_allclose(slopes[:, 0], differences[:, 0], rtol=0.01, atol=1e-5)
+    assert np.linalg.norm(slopes - differences) < 0.02 * np.linalg.norm(differences)

@@ -17,7 +17,7 @@ _LOAD_TESTS: dict[str, dict[str, float]] = {"spring": {}, "autumn": {"deck1": 0.
 _OWN_FILES = """
 For your own vibration records (add --rate HZ if they have no time column):
   spanwatch inspect undamaged1.csv
-  spanwatch baseline undamaged*.csv -o site.baseline
+  spanwatch baseline undamaged*.csv -o site.baseline   (with --model model.toml, for each member's loss)
   spanwatch assess site.baseline today.csv
 For your own load test (start from footbridge.toml):
   spanwatch loadtest train model.toml -o site.estimator
@@ -47,7 +47,8 @@ class _Demo:
         self._context, self._folder, self._seed, self._as_json = context, folder, 100 * seed, as_json
 
     def vibration(self) -> None:
-        from spanwatch.examples.building import building_record
+        from spanwatch.examples.building import building, building_record
+        from spanwatch.io.models.toml_file import write_model
         from spanwatch.io.text.writer import write_csv
 
         self.tell("\nVibration of a six-storey building in the wind")
@@ -55,13 +56,17 @@ class _Demo:
         new = {self._folder / f"simulated_new_{label}.csv": losses for label, losses in _NEW_RECORDS.items()}
         for index, path in enumerate([*undamaged, *new]):
             write_csv(building_record(new.get(path), seed=self._seed + index), path)
-        baseline = self._folder / "simulated.baseline"
-        self.tell(self._run("baseline", "-o", baseline, files=("simulated_sound_*.csv", undamaged)))
+        baseline, model = self._folder / "simulated.baseline", self._folder / "simulated_building.toml"
+        write_model(building(), model)
+        self.tell(self._run("baseline", "--model", model, "-o", baseline, files=("simulated_sound_*.csv", undamaged)))
         lines = self._run(
             "assess", "--json", *self._report("vibration"), baseline, files=("simulated_new_*.csv", list(new))
         )
         truths = [
-            "; ".join(f"{loss:.0%} lost between floor{storey - 1} and floor{storey}" for storey, loss in losses.items())
+            "; ".join(
+                f"{loss:.0%} of storey{storey}, between floor{storey - 1} and floor{storey}"
+                for storey, loss in losses.items()
+            )
             for losses in new.values()
         ]
         self._compare("Record", lines, truths, _record_row)
@@ -117,13 +122,17 @@ class _Demo:
 
 
 def _record_row(line: dict[str, Any]) -> tuple[str, str]:
-    places = (f" between {' and '.join(p['between'])}, severity {line['severity']:.2f}" for p in line["locations"])
-    return Path(line["file"]).name, line["verdict"] + next(places, "")
+    places = (f" between {' and '.join(place['between'])}" for place in line["locations"])
+    return Path(line["file"]).name, _with_losses(line["verdict"] + next(places, ""), line)
 
 
 def _test_row(line: dict[str, Any]) -> tuple[str, str]:
+    return line["test"], _with_losses(line["verdict"], line)
+
+
+def _with_losses(finding: str, line: dict[str, Any]) -> str:
     losses = {name: member["loss"] for name, member in line["members"].items() if member["probability"] > 0.5}
-    return line["test"], ": ".join(filter(None, [line["verdict"], _shares(losses)]))
+    return ": ".join(filter(None, [finding, _shares(losses)]))
 
 
 def _shares(losses: Mapping[str, float]) -> str:

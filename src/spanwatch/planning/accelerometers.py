@@ -24,7 +24,7 @@ from spanwatch.vibration.model.drawn import DrawnModel
 from spanwatch.vibration.model.estimator import PRIOR
 
 # Standard deviations in one record: of a frequency, of a shape's entry beside its usual size, and of a common shift.
-_FREQUENCY, _ENTRY, _SHIFT = 0.003, 0.04, 0.005
+_FREQUENCY, _ENTRY, _SHIFT = 0.003, 0.1, 0.005
 _FREE = 0.3  # that of a shape's scale, and of a sensor's gain
 _FELT = 0.01  # of the best-felt mode's mean square
 _SURE = 0.99
@@ -78,7 +78,7 @@ def plan_sensors(
         if not now:
             raise ModelError("the model has no accelerometer yet. Say how many to choose with `sensors=`.")
         return Plan(now, None, (note,))
-    ways = {gauge.measures for gauge in present.gauges.values()} or {f"u{structure.up}"}
+    ways: set[str] = {gauge.measures for gauge in present.gauges.values()} or {f"u{structure.up}"}
     limited = with_limits(present, {"measures": given.candidates.measures or sorted(ways)})
     offered = _with_accelerometers(with_candidates(limited, more_gauges=True, more_cases=False))
     names = list(offered.gauges)

@@ -53,9 +53,9 @@ class Posterior:
             losses[reached] = (1 - (1 - losses) * np.exp(changes @ even / even.sum(axis=0))).clip(1e-6)[reached]
         shares = np.bincount(drawn, minlength=len(fit.contenders)) / _DRAWS
         hidden = sum(share * _hidden_losses(each) for share, each in zip(shares, fit.contenders, strict=True) if share)
-        errors = {each.family: errors for each, errors in shared}
+        by_family = {each.family: errors for each, errors in shared}
         intervals = _intervals(losses, np.asarray(hidden))
-        return cls(fit.contenders[shares.argmax()], by_cause, losses, intervals, lasting + changes, errors)
+        return cls(fit.contenders[shares.argmax()], by_cause, losses, intervals, lasting + changes, by_family)
 
     @property
     def probabilities(self) -> Floats:
@@ -102,7 +102,9 @@ def _shared_errors(
     fit: Fit, amplitudes: Floats, drawn: Integers, rng: np.random.Generator
 ) -> list[tuple[Shared, Floats]]:
     """Each with draws × its errors, under the hypothesis that was `drawn`."""
-    shared = [(each, np.empty((_DRAWS, each.effects.shape[1]))) for each in fit.linear.shared]
+    shared: list[tuple[Shared, Floats]] = [
+        (each, np.empty((_DRAWS, each.effects.shape[1]))) for each in fit.linear.shared
+    ]
     for index in np.unique(drawn):
         found = fit.contenders[index].draw_errors(amplitudes[drawn == index], rng)
         for (_, into), errors in zip(shared, found, strict=True):

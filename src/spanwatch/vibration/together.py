@@ -34,7 +34,10 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
     """
     if not baseline.model:
         raise SettingError("records are pooled through a model, and the baseline has none. Learn it with `model=`.")
-    if not (every := list(assessments)):
+    given = list(assessments)
+    # A copy of a record is no more evidence.
+    distinct = {(each.score, each.frequencies) if each.change else at: each for at, each in enumerate(given)}
+    if not (every := list(distinct.values())):
         raise SettingError("there is no record to pool. Give at least one.")
     counts = Counter(each.verdict for each in every)
     faults = Counter(fault for each in every for fault in each.faulty_sensors)
@@ -56,6 +59,8 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
         (True, "healthy", "Together they are within what the baseline covers."),
     ]
     verdict, reason = next((verdict, reason) for holds, verdict, reason in rows if holds)
+    copies = [f"{len(given) - len(every)} record(s) repeat others, and were counted once."] * (len(given) > len(every))
+    notes = dict.fromkeys([*copies, *(note for each in every for note in each.notes)])
     singly = listing(f"{count} {each.replace('_', ' ')}" for each, count in counts.most_common())
     found = Assessment(
         file=listing((each.file for each in every), 3),
@@ -65,7 +70,7 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
         faulty_sensors=lasting,
         windows_used=sum(each.windows_used for each in every),
         windows_dropped=sum(each.windows_dropped for each in every),
-        notes=tuple(dict.fromkeys(note for each in every for note in each.notes))[:_MOST_NOTES],
+        notes=tuple(notes)[:_MOST_NOTES],
         change=Change.mean_of([each.change for each in every if each.change]),
     )
     return with_members(baseline, found, joinable=True)

@@ -11,6 +11,7 @@ from spanwatch.numerics.sparse import factorised
 from spanwatch.record import Floats, Integers
 
 _TWINS = 0.02  # Modes whose squared frequencies are closer than this share mix no further.
+_ROUND_OFF = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Vibrating:
     strains: int  # how many of the rows are
     sensors: Floats  # × DOFs
     basis: Floats  # DOFs × the lowest modes in a state of zero, of unit mass
-    corrections: Floats  # added to those modes' squared circular frequencies, to meet measured ones
+    corrections: Floats  # factors on those modes' frequencies, to meet measured ones
 
     def matrix(self, factors: Floats, part: slice) -> scipy.sparse.csc_array:
         rows = self.rows[part]
@@ -57,8 +58,10 @@ class Vibration:
         sizes = flexibility.diagonal()
         trials, along = trials / sizes, flexibility / sizes
         inertias = np.sqrt(self._factors[model.strains :, None]) * (model.rows[model.strains :] @ trials)
-        stiffness = along / sizes[:, None] + along.T * model.corrections @ along
-        self.squares, mixes = scipy.linalg.eigh(stiffness, inertias.T @ inertias, check_finite=False)
+        stiffness = flexibility * np.outer(model.corrections / sizes, model.corrections / sizes)
+        inverses, mixes = scipy.linalg.eigh(inertias.T @ inertias, stiffness, check_finite=False)
+        self.squares: Floats = 1 / inverses[::-1].clip(_ROUND_OFF * inverses[-1])
+        mixes = mixes[:, ::-1] * np.sqrt(self.squares)
         self.shapes: Floats = trials @ mixes
         self.shares: Floats = along @ mixes  # basis × modes: how much of each mode of the basis it holds
         self.felt: Floats = (model.sensors @ self.shapes).T  # modes × sensors

@@ -45,7 +45,7 @@ def calibrated(
             "default `method=`, or leave out `model=`."
         )
     measured = ModeSet(modes.usual_frequencies[tracks], modes.usual_shapes[tracks][:, sensors])
-    unloaded = {"cases": {}, "crossings": {}, "rating": None, "candidates": Candidates()}
+    unloaded: dict[str, object] = {"cases": {}, "crossings": {}, "rating": None, "candidates": Candidates()}
     sensed = structure.model_copy(update={"gauges": {name: gauges[name_key(name)] for name in names}, **unloaded})
     drawn = DrawnModel.of(sensed, measured.frequencies[-1])
     before = ModeSet(drawn.frequencies, (drawn.vibrating.sensors @ drawn.vibrating.basis).T)
@@ -68,9 +68,7 @@ def calibrated(
     figures += [mac(measured.shapes, before.shapes)[rows, as_drawn], found.frequencies[own], macs[good]]
     # Close modes mix by their gaps, so the model takes the measured frequencies, and its other modes move with them.
     order = pairing.computed.argsort()
-    corrections = found.squares * np.expm1(
-        -2 * np.interp(found.squares, found.squares[pairing.computed[order]], errors[order])
-    )
+    corrections = np.exp(-np.interp(found.squares, found.squares[pairing.computed[order]], errors[order]))
     model = CalibratedModel(
         sensed.model_dump(mode="json", exclude_none=True),
         _rebased(drawn.vibrating, state, found.shapes, corrections),

@@ -147,7 +147,8 @@ class Changes:
 
         That share is the error of the baseline's mean, and what each of its records has in common with the next.
         """
-        shown, scores = np.isfinite(self._healthy.log_frequencies), [np.empty((0, effects.shape[-1]))]
+        shown = np.isfinite(self._healthy.log_frequencies)
+        scores: list[Floats] = [np.empty((0, effects.shape[-1]))]
         for held in folds(self._origins):
             if (known := shown[~held].any(axis=0)).sum() > 1:
                 scatter = Scatter(self._healthy.where(~held, known))

@@ -21,7 +21,7 @@ from spanwatch.vibration.model.rivals import ADDED_MASS, EVEN, SEIZED, SOFTER, S
 MOST_SUSPECTS, MOST_MODES = 2000, 320
 _FEWEST_MODES = 40
 _REACH = 2.0  # The basis goes up to this many times the highest frequency that is measured.
-_ZONES = 24  # in which mass may be added
+_ZONES = 100  # in which mass may be added
 _YIELDING, _FIXITY = 0.004, 0.02  # of a support that is drawn as rigid, or as free
 _RIVAL = 0.02  # the chance of each kind
 
@@ -64,13 +64,13 @@ class DrawnModel:
         signs = np.sign(list(structure.gauge_scales.values()))[:, None]
         sensors = signs * assembly.node_gauges_with_held[:, bearings.dofs].toarray()
         basis = np.pad(shapes, ((0, len(held)), (0, 0)))
-        vibrating = Vibrating(rows, by_row, strains, sensors, basis, np.zeros(len(squares)))
+        vibrating = Vibrating(rows, by_row, strains, sensors, basis, np.ones(len(squares)))
 
         even = enumerate(zip(suspects, structure.incidence(suspects), strict=True))
         causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in even]
         causes += _each(SUPPORT, [f"{node} ({way})" for node, way in bearings.held], held, 1, (0.85, 0.12), 1.0)
         causes += _each(SEIZED, [f"{node} ({way})" for node, way in bearings.free], free, -1, (0.96, 0.04), 1 - _FIXITY)
-        causes += _each(ADDED_MASS, centres, zoned, -1, (0.15, 0.12), 1.0)
+        causes += _each(ADDED_MASS, centres, zoned, -1, (0.3, 0.22), 1.0)
         causes += [
             Cause(kind, "", zoned, sign, _RIVAL, size=(0.05, 0.04)) for kind, sign in ((SOFTER, -1), (STIFFER, 1))
         ]

@@ -1,6 +1,7 @@
 """From a change of the modes to each suspect's loss."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +10,9 @@ from spanwatch.errors import listing
 from spanwatch.numerics.threads import BLAS
 from spanwatch.record import Floats
 from spanwatch.updating.causes import Causes
+from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.linearise import Linearised, Problem
-from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.places import places
 from spanwatch.updating.posterior import Posterior
 from spanwatch.updating.prior import Prior
@@ -26,12 +27,13 @@ from spanwatch.vibration.model.rivals import SUPPORT, WORDS
 
 PRIOR = Prior(mean=0.2, spread=0.17)  # A monitor meets damage while it is still slight.
 _EFFORT = 0.35  # A suspect has one cause here, and the errors one hypothesis.
+_LARGE_ERROR = 0.15  # times its square: how far off a fall in log stiffness may be, nine times in ten
 _LARGE, _MOST_TRIED = (0.5, 0.7, 0.85), 8  # losses, and suspects
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    fit: Fit
+    explained: bool
     posterior: Posterior
     damage: float  # the probability of a loss in any suspect or support
     lost: str  # where, in words
@@ -40,7 +42,8 @@ class Explanation:
     @cached_property
     def members(self) -> dict[str, MemberLoss]:
         """None has a figure if nothing explains the change."""
-        return self.posterior.members if self.fit.explained else {}
+        members = self.posterior.members if self.explained else {}
+        return members | {name: _widened(each) for name, each in members.items() if each.interval[0]}
 
     @property
     def finding(self) -> str:
@@ -53,12 +56,20 @@ class Explanation:
         return Identifiability.of(self.posterior.hypothesis)
 
 
+def _widened(member: MemberLoss) -> MemberLoss:
+    """The model's error grows with a loss. In the likelihood, so large an error would let the loss vanish."""
+    size, (low, high) = -math.log1p(-member.loss), (-math.log1p(-end) for end in member.interval)
+    more = _LARGE_ERROR * size**2
+    ends = max(0, size - math.hypot(size - low, more)), size + math.hypot(high - size, more)
+    return replace(member, interval=tuple(-math.expm1(-end) for end in ends))
+
+
 class MemberEstimator:
     def __init__(self, model: CalibratedModel, modes: BaselineModes, cache: Cache) -> None:
         self.changes = Changes(modes, np.array([pair.track - 1 for pair in model.pairs]), model.sensors)
         self.response = ModalResponse(model, self.changes, cache)
         self._causes = causes = Causes(model.causes, self.response.quantities, model.determinacy, PRIOR)
-        self._supports = np.array([cause.kind == SUPPORT for cause in causes.each])
+        self._kinds = np.array([cause.kind for cause in causes.each])
 
     def explain(self, change: Change, seed: int) -> Explanation:
         with BLAS.on_one_thread():
@@ -66,16 +77,18 @@ class MemberEstimator:
             fit = self._fit(problem, seed)
             posterior = Posterior.of(fit, seed, _EFFORT)
         present, causes = posterior.causes > 0, self._causes.each
-        harmful = self._causes.is_damage | self._supports
+        harmful = self._causes.is_damage | (self._kinds == SUPPORT)
         found = places(present, int(harmful.sum()), 0.5)
-        rivals = [causes[index] for index in np.flatnonzero(~harmful)]
-        won = [rivals[place[0]] for place in places(present[:, ~harmful], len(rivals), 0.5)]
+        won = []
+        for kind in dict.fromkeys(self._kinds[~harmful].tolist()):  # Its place may be unsure though it is not.
+            if (own := present & (self._kinds == kind)).any(axis=1).mean() > 0.5:
+                won.append(causes[own.sum(axis=0).argmax()])
         return Explanation(
-            fit,
+            fit.explained and self.response.accounts_for(change, fit.linear.tangent.readings),
             posterior,
             float(present[:, harmful].any(axis=1).mean()),
             listing((self._worded(place, posterior.causes) for place in found), 6),
-            " and ".join(WORDS[cause.kind].format(cause.subject) for cause in won[:3]),
+            " and ".join(WORDS[cause.kind].format(cause.subject) for cause in won),
         )
 
     def _fit(self, problem: Problem, seed: int) -> Fit:

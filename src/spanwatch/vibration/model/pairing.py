@@ -20,6 +20,8 @@ _CLEARLY = 1.25  # times the score
 _AGREES = 0.6  # the least correlation of one sensor's measured and computed entries
 _GAIN = 2.0
 _ENOUGH_TO_BLAME = 4  # modes, and sensors
+_REVERSED = "seems to point the other way. Correct its gauge's `positive` or `angle`"
+_MISPLACED = "does not move as the model has it. Check its gauge's node, and what it `measures`"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,13 @@ def first_pairing(measured: ModeSet, computed: ModeSet, names: Sequence[str]) ->
 
 def check_match(found: Pairing, measured: ModeSet, computed: ModeSet, names: Sequence[str]) -> None:
     """No calibration should hide a sensor that is not as the model has it."""
-    flips = 1 - 2 * np.eye(len(names))
-    turned = [
-        Pairing.at(ModeSet(measured.frequencies, measured.shapes * f), computed, [found.ratio], 0.12) for f in flips
-    ]
-    if (best := max(turned, key=lambda each: each.score)).score > _CLEARLY * found.score + 0.5:
-        _refuse([names[turned.index(best)]], "seems to point the other way. Correct its gauge's `positive` or `angle`")
+    for factor, fault in ((-1, _REVERSED), (np.nan, _MISPLACED))[: 1 + (len(names) > _ENOUGH_TO_BLAME)]:
+        changed = (
+            ModeSet(measured.frequencies, measured.shapes * each) for each in np.where(np.eye(len(names)), factor, 1)
+        )
+        scores = [Pairing.at(each, computed, [found.ratio], 0.12).score for each in changed]
+        if max(scores) > _CLEARLY * found.score + 0.5:
+            _refuse([names[np.argmax(scores)]], fault)
     _check_count(found, measured)
     if min(len(found.measured), len(names)) < _ENOUGH_TO_BLAME:
         return
@@ -83,8 +86,8 @@ def check_match(found: Pairing, measured: ModeSet, computed: ModeSet, names: Seq
     agreement, gains = np.sum(seen * expected, axis=0) / sizes.prod(axis=0), sizes[0] / sizes[1]
     telling = sizes.max(axis=0) > 0.3 * np.median(sizes)
     for odd, fault in (
-        (agreement < -_AGREES, "seems to point the other way. Correct its gauge's `positive` or `angle`"),
-        (agreement < _AGREES, "does not move as the model has it. Check its gauge's node, and what it `measures`"),
+        (agreement < -_AGREES, _REVERSED),
+        (agreement < _AGREES, _MISPLACED),
         (
             np.abs(np.log(gains / np.median(gains))) > np.log(_GAIN),
             "reads far more or less than the model has it. Check its unit, and its gauge's node",

@@ -20,9 +20,10 @@ from spanwatch.vibration.model.changes import Change, Changes
 
 # The model's errors, as shares of the change that it predicts: in all modes alike, in each, and in a shape's pattern.
 _ALL_MODES, _EACH_MODE, _PATTERN = 0.08, 0.12, 0.15
-_LARGE = 0.1  # times its square: the error in a log stiffness, which matters only for large losses
 _SINCE = 0.002  # how much each suspect's stiffness drifts with no damage
 _FELT = 0.02  # standard deviations of one record
+_MOST_LEFT, _GROSS = 0.1, 10.0  # shares of the change's sum of squares, and of that of noise
+_FEWEST_FITTING = 0.6  # of the modes
 _RELATED = 0.05  # of a mode as built, in one that can be taken for it
 _UNKNOWN = 1.0  # the deviation of a missing sensor's entry in a unit shape
 
@@ -58,7 +59,7 @@ class ModalResponse(ForwardModel):
     def at(self, state: Floats) -> Tangent:
         found, own = self._tracked(state)
         slopes = (self._scatter.whitening @ self._slopes(found, own)).reshape(-1, len(state))
-        return Tangent(self._readings(found, own), slopes, [Errors(STATED, _LARGE * slopes @ state[:, None] ** 2)])
+        return Tangent(self._readings(found, own), slopes)
 
     def readings(self, state: Floats) -> Floats:
         return self._readings(*self._tracked(state))
@@ -91,6 +92,15 @@ class ModalResponse(ForwardModel):
             precisions = np.minimum(robust(left.reshape(self.shape), 1 / variances[:, :2]) ** 2, 1 / variances).ravel()
         within = Errors(STATED, by_mode.reshape(len(residual), -1), by_block=True)
         return [Errors(STATED, precisions**-0.5), within, Errors(STATED, shared)]
+
+    def accounts_for(self, change: Change, readings: Floats) -> bool:
+        """Whether they leave little of a gross change in most modes. Student's t alone would forgive any number."""
+        factors = np.sqrt(change.weights.clip(max=1)).reshape(-1, 1)
+        harmless = factors * np.vstack([self._scatter.shift.ravel(), self._scatter.nuisances[: self.shape[1] - 1]]).T
+        both = factors * np.column_stack([change.values.ravel(), change.values.ravel() - readings])
+        beyond = (both - harmless @ np.linalg.lstsq(harmless, both)[0]).reshape(*self.shape, 2)
+        whole, left = np.mean(beyond[change.weights[:, 0] > 0] ** 2, axis=1).T
+        return bool(np.mean(left < _MOST_LEFT * whole + _GROSS * self._variance) > _FEWEST_FITTING)
 
     @cached_property
     def _drifts(self) -> Floats:

@@ -14,7 +14,6 @@ from spanwatch.vibration.results import Assessment, Verdict
 if TYPE_CHECKING:
     from spanwatch.vibration.model.estimator import Explanation
 
-_RULED_OUT = 0.1  # the probability of damage below which a rival has won
 _MENDED = ("clock offset",)  # These are mended before the modes are found.
 
 
@@ -55,7 +54,7 @@ def _concluded(found: Assessment, explained: Explanation, sure: float) -> tuple[
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in found.faulty_sensors)
     rows: list[tuple[object, Verdict, str]] = [
         (not explained.members, verdict, f"{before} {lost}"),
-        (rivals and damage < _RULED_OUT and not quiet, "inconclusive", f"{before} Likelier than damage: {rivals}."),
+        (rivals and damage <= 0.5 and not quiet, "inconclusive", f"{before} Likelier than damage: {rivals}."),
         (quiet and damage >= sure, "damaged", f"The modes have changed. {lost}" + f" Check {faulty}." * bool(faulty)),
         (quiet and rivals and not explained.lost, verdict, f"{before} {lost}"),
         (
