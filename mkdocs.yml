@@ -24,7 +24,7 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Vibration: [tutorial.md, monitoring.md, archives.md, simulation.md, method.md]
+  - Vibration: [tutorial.md, members.md, monitoring.md, archives.md, simulation.md, method.md]
   - Modes: [modes.md, modal-method.md]
   - Load tests: [loadtest.md, example.md, girder-example.md, deliverables.md, planning.md, logger.md, importing.md, scenarios.md, loadtest-method.md]
   - Reference: [commands.md, notebooks.md, reference.md, formats.md, files.md, models.md, results.md, architecture.md]

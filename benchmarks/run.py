@@ -20,6 +20,7 @@ SECTIONS = (
     "modes",
     "lssvm",
     "loadtest",
+    "members",
 )
 
 if __name__ == "__main__":

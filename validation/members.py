@@ -30,6 +30,7 @@ class Tally:
         row, members = self.rows[kind], found.members
         for verdict in ("healthy", "damaged"):
             row[verdict].append(found.verdict == verdict)
+        row["by the model alone"].append(found.reason.startswith("The modes have changed"))
         if not damage:
             return
         first = max(members, key=lambda name: members[name].probability, default=None)

@@ -14,11 +14,11 @@ from spanwatch.loadtest.forward.response import HIGH, LOW, Response
 from spanwatch.loadtest.forward.truck_errors import WEIGHT
 from spanwatch.loadtest.forward.variations import ALL_LOADS, CROSS_MEMBERS, TRUCK_WEIGHTS
 from spanwatch.loadtest.results import Parameter, Verdict
+from spanwatch.updating.places import LIKELY
 from spanwatch.updating.posterior import TAIL, Posterior
 from spanwatch.updating.search import Fit
 
 SURE = 0.9
-_LIKELY = 0.8  # for a place to be named without a doubt
 _FARTHEST = 2.0  # times the model's stiffness, either way
 _SOFTEST = 0.95  # Structures are seldom built less stiff than this share of what was drawn.
 _STIFFEST = 1.35  # Nor are they often built stiffer than this.
@@ -76,7 +76,7 @@ def conclude(
 
 
 def _damage(explanations: Explanations) -> str:
-    sure, everywhere = explanations.places(_LIKELY), explanations.widespread
+    sure, everywhere = explanations.places(LIKELY), explanations.widespread
     others = [place for place in explanations.places() if place not in sure]
     places, perhaps = (
         listing(map(explanations.worded, some), 6) for some in ((sure, others) if sure else (others, []))

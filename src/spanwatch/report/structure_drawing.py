@@ -50,19 +50,27 @@ def structure_drawing(
     names = [text(name) if loss_of.get(name, 0) > labelled_above else "" for name in structure.springs]
     traces += [
         springs | {"mode": "markers+text", "text": names, "textposition": "bottom center"},
-        sheet.marks((sheet.nodes[node] for node in structure.supports), "support", INK, "triangle-up", 14),
+        sheet.marks((sheet.nodes[node] for node in _supported(structure)), "support", INK, "triangle-up", 14),
         sheet.marks(map(sheet.place, structure.gauges.values()), "gauge", GREEN, "circle-open", 13)
         | {"text": list(map(text, structure.gauges)), "hoverinfo": "text"},
         sheet.unseen_labels([name for name in structure.members if name in unseen], unseen_as),
     ]
     if seen:
-        traces.append(sheet.labels({name: loss_of.get(name, 0) for name in seen}, colours, top, labelled_above))
+        titles = {each: "" for name in losses for each in structure.elements_of(name)}
+        titles |= {own[len(own) // 2]: name for name in losses for own in [structure.elements_of(name)]}
+        traces.append(sheet.labels({name: loss_of.get(name, 0) for name in seen}, titles, colours, top, labelled_above))
     loads = [load for name, each in structure.load_cases.items() if case in (None, name) for load in each]
     arrows = [arrow for load in loads[:: 1 + len(loads) // _MOST_ARROWS] if (arrow := sheet.arrow(load))]
     drawing = figure(traces, None, None, height=330, annotations=arrows, margin={"t": 30, "b": 30})
     caption = "Coloured by loss. " * bool(losses)
     caption += f"Arrows show the loads{f' of the case {case}' * bool(case)}." * bool(arrows)
     return Chart("The structure", caption.strip(), drawing, wide=True)
+
+
+def _supported(structure: Structure) -> list[str]:
+    """What holds every node, as in the plane of a grillage, is no support."""
+    everywhere = set.intersection(*(set(structure.supports.get(node, ())) for node in structure.nodes))
+    return [node for node, held in structure.supports.items() if set(held) - everywhere] or list(structure.supports)
 
 
 class _Sheet:
@@ -92,8 +100,10 @@ class _Sheet:
         x, y = np.reshape(list(points), (-1, 2)).T.tolist()
         return dots(x, y, name, colour, symbol, size, hoverinfo="skip")
 
-    def labels(self, losses: Mapping[str, float], colours: list[str], top: float, least: float) -> Trace:
-        """Each member's name and loss, which also carry the colour bar."""
+    def labels(
+        self, losses: Mapping[str, float], titles: Mapping[str, str], colours: list[str], top: float, least: float
+    ) -> Trace:
+        """Each member's name and loss, which also carry the colour bar. A group has one title, at its middle."""
         trace = self.marks((self._along(name, 0.35) for name in losses), "", INK, "circle", 1)
         scale = {"color": [100 * loss for loss in losses.values()], "cmin": 0, "cmax": 100 * top, "opacity": 0}
         bar = {
@@ -107,7 +117,7 @@ class _Sheet:
                 "len": 0.6,
             },
         }
-        shown = [text(name) if self._roomy or loss > least else "" for name, loss in losses.items()]
+        shown = [text(titles.get(name, name)) if self._roomy or loss > least else "" for name, loss in losses.items()]
         hover = [f"{text(name)}: {loss:.0%}" for name, loss in losses.items()]
         words = {
             "mode": "markers+text",

@@ -75,7 +75,8 @@ class Causes:
 
     def even_losses(self, losses: Floats) -> Floats:
         """By suspect, along the last axis: the even loss that would add as much strain energy as its causes."""
-        compliance: Floats = (losses / (1 - losses)) @ self.by_suspect
+        some = np.flatnonzero(np.atleast_2d(losses).any(axis=0))  # Most causes are absent from every draw.
+        compliance: Floats = (losses[..., some] / (1 - losses[..., some])) @ self.by_suspect[some]
         return compliance / (1 + compliance)
 
     @cached_property

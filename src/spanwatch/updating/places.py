@@ -2,6 +2,7 @@
 
 from spanwatch.record import Mask
 
+LIKELY = 0.8  # for a place to be named without a doubt
 WORTH_NAMING = 0.1  # the share of the draws that an alternative must account for
 
 

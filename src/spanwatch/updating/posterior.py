@@ -35,7 +35,7 @@ class Posterior:
 
     @classmethod
     def of(cls, fit: Fit, seed: int = 0, effort: float = 1.0) -> Self:
-        """`effort` scales the length of the chain. Errors are drawn only where the structure may differ from its model."""
+        """`effort` scales the length of the chain. Errors are drawn only if the structure may vary."""
         rng, linear, causes = np.random.default_rng(seed), fit.linear, fit.linear.problem.causes
         steps = round(effort * (60_000 + 400 * len(causes)))
         amplitudes, drawn = sample_amplitudes(fit.contenders, fit.likeliest, 1.0, steps, _DRAWS, rng)
@@ -115,7 +115,8 @@ def _shared_errors(
 def _even_losses(causes: Causes, by_cause: Floats, rng: np.random.Generator) -> Floats:
     """Where an even loss is a fair account of a suspect, it also stands for the other shapes that fit as well."""
     local = causes.even_losses(by_cause * ~causes.widespread)
-    for drawn, even in zip(local.T, by_cause.T, strict=False):
+    for suspect in np.flatnonzero(local.any(axis=0)):
+        drawn, even = local[:, suspect], by_cause[:, suspect]
         alone = (even > 0) & np.isclose(drawn, even)
         if 0 < (others := (drawn > 0) & ~alone).sum() <= FAIR * alone.sum():
             drawn[others] = rng.choice(drawn[alone], others.sum())

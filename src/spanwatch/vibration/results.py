@@ -151,8 +151,9 @@ class Assessment(Tabular):
     members: dict[str, MemberLoss] | None = None
     unobservable: tuple[str, ...] = ()
     indistinguishable: tuple[tuple[str, ...], ...] = ()
-    change: Change | None = field(default=None, compare=False, repr=False)  # of the modes, for pooling
-    likelihood: Likelihood | None = field(default=None, compare=False, repr=False)  # for joining a load test
+    # For pooling records, and for joining a load test. Types that are slow to import are quoted, for `help`.
+    change: "Change | None" = field(default=None, compare=False, repr=False)  # noqa: UP037
+    likelihood: "Likelihood | None" = field(default=None, compare=False, repr=False)  # noqa: UP037
     fuzzy: FuzzyIndices = field(default_factory=FuzzyIndices)
     spectrum: Floats | None = field(default=None, compare=False, repr=False)
 

@@ -82,7 +82,7 @@ class Baseline(Tabular):
     modes: BaselineModes = field(default_factory=lambda: BaselineModes.of([], [], 1))
     geometry: Sensors | None = None
     left_out: dict[str, str] = field(default_factory=dict)
-    model: CalibratedModel | None = None
+    model: "CalibratedModel | None" = None  # noqa: UP037
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -183,7 +183,7 @@ class Baseline(Tabular):
         without = self.with_blocks(replace(block, conditions=np.empty(0)) for block in self.healthy.blocks)
         return replace(without, modes=replace(self.modes, conditions=self.modes.conditions[:, :0]), condition_names=())
 
-    def with_model(self, model: Structure) -> Self:
+    def with_model(self, model: "Structure") -> Self:  # noqa: UP037
         """Calibrate a finite-element model on its modes, so that assessments give each member's loss.
 
         Parameters

@@ -48,7 +48,7 @@ def learn_baseline(
     *,
     pairs: Iterable[Sequence[str]] | Any = None,
     sensors: Sensors | Any = None,
-    model: Structure | None = None,
+    model: "Structure | None" = None,  # noqa: UP037
     conditions: Sequence[Conditions] | Any = None,
     slow_conditions: Sequence[str] = (),
     method: Method = "neighbours",

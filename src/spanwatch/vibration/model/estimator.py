@@ -13,7 +13,7 @@ from spanwatch.updating.causes import Causes
 from spanwatch.updating.hypotheses import Hypothesis
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.linearise import Linearised, Problem
-from spanwatch.updating.places import places
+from spanwatch.updating.places import LIKELY, places
 from spanwatch.updating.posterior import Posterior
 from spanwatch.updating.prior import Prior
 from spanwatch.updating.results import MemberLoss
@@ -78,7 +78,7 @@ class MemberEstimator:
             posterior = Posterior.of(fit, seed, _EFFORT)
         present, causes = posterior.causes > 0, self._causes.each
         harmful = self._causes.is_damage | (self._kinds == SUPPORT)
-        found = places(present, int(harmful.sum()), 0.5)
+        found = places(present, int(harmful.sum()), LIKELY) or places(present, int(harmful.sum()), 0.5)[:1]
         won = []
         for kind in dict.fromkeys(self._kinds[~harmful].tolist()):  # Its place may be unsure though it is not.
             if (own := present & (self._kinds == kind)).any(axis=1).mean() > 0.5:

@@ -76,7 +76,7 @@ def check_match(found: Pairing, measured: ModeSet, computed: ModeSet, names: Seq
         )
         scores = [Pairing.at(each, computed, [found.ratio], 0.12).score for each in changed]
         if max(scores) > _CLEARLY * found.score + 0.5:
-            _refuse([names[np.argmax(scores)]], fault)
+            _refuse([names[scores.index(max(scores))]], fault)
     _check_count(found, measured)
     if min(len(found.measured), len(names)) < _ENOUGH_TO_BLAME:
         return

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from spanwatch.errors import listing
+from spanwatch.updating.places import LIKELY
 from spanwatch.vibration.baseline.baseline import Baseline
 from spanwatch.vibration.examination import Examination
 from spanwatch.vibration.model.changes import Change
@@ -51,18 +52,19 @@ def _concluded(found: Assessment, explained: Explanation, sure: float) -> tuple[
     verdict, before, damage, rivals = found.verdict, found.reason, explained.damage, explained.rivals
     alarm, quiet = verdict == "damaged", verdict in ("healthy", "sensor_fault")
     lost = f"By the model, {explained.finding}."
+    rival_won = rivals and not explained.lost and damage < LIKELY
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in found.faulty_sensors)
     rows: list[tuple[object, Verdict, str]] = [
         (not explained.members, verdict, f"{before} {lost}"),
-        (rivals and damage <= 0.5 and not quiet, "inconclusive", f"{before} Likelier than damage: {rivals}."),
+        (rival_won and not quiet, "inconclusive", f"{before} Likelier than damage: {rivals}."),
         (quiet and damage >= sure, "damaged", f"The modes have changed. {lost}" + f" Check {faulty}." * bool(faulty)),
-        (quiet and rivals and not explained.lost, verdict, f"{before} {lost}"),
+        (quiet and rival_won, verdict, f"{before} {lost}"),
         (
             quiet and explained.lost,
             verdict,
             f"{before} The modes hint that {explained.lost} (probability {damage:.2f}).",
         ),
-        (damage > 0.5 and not quiet, verdict, f"{before} {lost}"),
+        ((damage > 0.5 or rivals) and not quiet, verdict, f"{before} {lost}"),
         (alarm, verdict, f"{before} The modes alone have changed too little to name a member."),
         (True, verdict, before),
     ]
