@@ -28,7 +28,7 @@ class Tally:
 
     def add(self, kind, damage, found):
         row, members = self.rows[kind], found.members
-        for verdict in ("healthy", "damaged"):
+        for verdict in ("healthy", "damaged", "inconclusive"):
             row[verdict].append(found.verdict == verdict)
         row["by the model alone"].append(found.reason.startswith("The modes have changed"))
         if not damage:

@@ -93,6 +93,13 @@ def test_added_mass_is_named_and_no_member_is(baseline, true):
     assert "mass was added near m" in found.reason
 
 
+def test_mass_over_a_stretch_is_named_and_no_member_is(baseline, true):
+    crowd = dict.fromkeys(("n6", "n7", "n8", "n9", "n10", "n11"), 500)
+    found = spanwatch.assess(baseline, *records(true.model_copy(update={"masses": crowd})))
+    assert (found.verdict, named(found)) == ("inconclusive", set())
+    assert "mass was added from about" in found.reason
+
+
 def sprung(structure, spring, supports):
     return Structure.from_dict(dict(structure) | {"springs": {"bearing": spring}, "supports": supports})
 
@@ -114,7 +121,7 @@ def test_a_support_that_softens_is_damage(baseline, true, stiffness, words):
 def test_heat_is_named_and_no_member_is(baseline, true):
     found = spanwatch.assess(baseline, *records(true, temperature=55))
     assert (found.verdict, named(found)) == ("inconclusive", set())
-    assert "heat, an even load or an even loss" in found.reason
+    assert "the weather, or an even load or loss" in found.reason
 
 
 def test_damage_outside_the_suspects_is_still_damage(plain, true):
@@ -147,6 +154,13 @@ def test_sound_records_together_are_healthy_and_copies_count_once(baseline, true
     assert "49 record(s) repeat others" in copies.notes[0]
 
 
+def test_sound_records_do_not_outvote_one_that_shows_damage(baseline, true):
+    every = [*records(true, number=6), *records(true, {"m4": 0.2}, seed=2000)]
+    together = spanwatch.assess_together(baseline, [spanwatch.assess(baseline, record) for record in every])
+    assert (together.verdict, named(together)) == ("damaged", {"m4"})
+    assert "not of one state" in together.reason
+
+
 def test_a_long_record_gives_the_loss_since_its_onset(baseline, true):
     parts = [*records(true, number=4), *records(true, {"m8": 0.3}, 3, seed=2000)]
     found = spanwatch.assess(baseline, replace(parts[0], samples=np.vstack([part.samples for part in parts])))
@@ -172,6 +186,8 @@ def test_a_load_test_and_vibration_together_are_surer_than_either(baseline, true
     )
     assert both[0] < 0.2 < both[1]
     assert np.ptp(both) < min(map(np.ptp, alone))
+    of_another_state = static.joined(vibration).estimate(test({}))
+    assert (of_another_state.verdict, "they disagree on m5" in of_another_state.reason) == ("inconclusive", True)
     with pytest.raises(SpanwatchError, match="Give both the same"):
         spanwatch.Estimator.train(girder(suspects=["m1", "m2"])).joined(vibration)
 
@@ -199,6 +215,8 @@ def test_a_loosened_joint_of_the_tunnel_ring_is_named(as_built):
         (girder(materials={"steel": {"E": 210e9}}), "needs its `density`"),
         (with_gauge("A8", positive="down"), "A8 seems to point the other way"),
         (with_gauge("A8", node="n4"), "A8 does not move as the model has it"),
+        (with_gauge("A8", node="n7"), "A8 does not move as the model has it"),
+        (girder(supports={"n0": ["ux", "uy"], "n4": ["uy"], "n12": ["uy"]}), "(?i)check .*supports"),
         (with_gauge("A8", node="n12"), "A8 cannot move"),
         (with_gauge("A8", measures="ux"), "A8 (cannot|does not) move"),
         (girder(gauges={"sag": {"node": "n3", "measures": "uy"}}), "Give each its channel's name"),
@@ -211,7 +229,7 @@ def test_a_model_that_does_not_match_is_refused_with_its_cause(plain, model, wor
 
 def test_channels_and_modes_that_the_model_lacks_are_left_out_and_said_to_be(plain):
     gauges = {name: gauge for name, gauge in girder().gauges.items() if name != "A6"}
-    assert "no gauge for A6" in plain.with_model(girder(gauges=gauges)).notes[-1]
+    assert "no gauge of displacement in the model: A6" in plain.with_model(girder(gauges=gauges)).notes[-1]
     modes = plain.modes
     foreign = replace(
         modes, frequencies=modes.frequencies * np.where(np.arange(modes.frequencies.shape[1]) == 2, 1.4, 1)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol, Self
 
 import numpy as np
 
-from spanwatch.errors import RecordError, SettingError
+from spanwatch.errors import RecordError, SettingError, listing
 from spanwatch.frames import named_table, numbers_by_name
 from spanwatch.loadtest.checks.reference import checked_reference
 from spanwatch.loadtest.estimation import estimate_test
@@ -18,7 +18,7 @@ from spanwatch.loadtest.forward.scenario_columns import scenarios_in
 from spanwatch.loadtest.forward.scenarios import ScenarioTable
 from spanwatch.loadtest.forward.table_response import TableResponse
 from spanwatch.loadtest.readings import Readings, each_test, to_vectors
-from spanwatch.loadtest.results import Estimate
+from spanwatch.loadtest.results import Estimate, Verdict
 from spanwatch.numerics.threads import BLAS
 from spanwatch.record import Floats
 from spanwatch.structure.model import Structure
@@ -29,11 +29,15 @@ from spanwatch.updating.forward_model import Observed
 from spanwatch.updating.identifiability import Identifiability
 from spanwatch.updating.likelihood import Likelihood
 from spanwatch.updating.prior import Prior
+from spanwatch.updating.results import MemberLoss, disagreeing
 
 
 class Pooled(Protocol):
     @property
     def likelihood(self) -> Likelihood | None: ...
+
+    @property
+    def members(self) -> dict[str, MemberLoss] | None: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +71,7 @@ class Estimator(Tabular):
     determinacy: Floats
     seed: int
     reference: Reference | None = None
-    also: Likelihood | None = None
+    vibration: Pooled | None = None
 
     @classmethod
     def train(cls, structure: Structure, *, prior: Prior | None = None, seed: int = 0) -> Self:
@@ -189,7 +193,8 @@ class Estimator(Tabular):
             raise SettingError(
                 "the records give nothing to join. They must be assessed together, and their model must explain them."
             )
-        return replace(self, also=vibration.likelihood.in_order_of(self.response.suspects))
+        vibration.likelihood.in_order_of(self.response.suspects)
+        return replace(self, vibration=vibration)
 
     def estimate(self, readings: Readings, test: str = "test", *, seed: int | None = None) -> Estimate:
         """Estimate each member's loss from one test.
@@ -212,11 +217,19 @@ class Estimator(Tabular):
         """
         observed = Observed(*to_vectors(self.response, readings))
         with BLAS.on_one_thread():  # Its many small products take twice as long on two.
-            return estimate_test(self._fitter, observed, test, self.seed if seed is None else seed)
+            estimated = partial(estimate_test, observed=observed, test=test, seed=self.seed if seed is None else seed)
+            alone = estimated(self._fitter)
+            if not (self.vibration and self.vibration.likelihood):
+                return alone
+            if odd := disagreeing(alone.members, self.vibration.members or {}):
+                doubt = f"The records were not joined: they disagree on {listing(odd, 5)}. Are both of one state?"
+                verdict: Verdict = "damaged" if alone.verdict == "damaged" else "inconclusive"
+                return replace(alone, verdict=verdict, reason=f"{doubt} The test alone: {alone.reason}")
+            return estimated(replace(self._fitter, also=self.vibration.likelihood.in_order_of(self.response.suspects)))
 
     @cached_property
     def _fitter(self) -> Fitter:
-        return Fitter(self.response, self.prior, self.determinacy, self.reference, self.also)
+        return Fitter(self.response, self.prior, self.determinacy, self.reference)
 
     @cached_property
     def _identifiability(self) -> Identifiability:

@@ -82,6 +82,8 @@ def plan_sensors(
     limited = with_limits(present, {"measures": given.candidates.measures or sorted(ways)})
     offered = _with_accelerometers(with_candidates(limited, more_gauges=True, more_cases=False))
     names = list(offered.gauges)
+    if not names:
+        raise SettingError("an accelerometer reads along ux, uy or uz. Give those as `measures=`.")
     kept = [index for index, name in enumerate(names, 1) if name in given.candidates.keep]
     if not max(2, len(kept)) <= sensors <= len(names):
         raise SettingError(
@@ -98,17 +100,19 @@ def plan_sensors(
 
 @dataclass(frozen=True, repr=False)
 class ModalCoverage(Coverage):
+    band: tuple[float, float]  # of the modes, in Hz
+
     @classmethod
     def of(cls, structure: Structure, modes: int) -> Self:
         model = _Foreseen(structure, modes)
         none, causes = np.zeros(model.quantities), model.causes(has_reference=False)
         problem = Problem(model, Causes(causes, len(none), model.determinacy, PRIOR), Observed(model.at(none).readings))
         foreseen = Hypothesis(Linearised.at(problem, none, none), {})
-        return cls(structure, smallest_losses(foreseen, _SURE), Identifiability.of(foreseen))
+        return cls(structure, smallest_losses(foreseen, _SURE), Identifiability.of(foreseen), model.band)
 
     @property
     def size(self) -> str:
-        return f"{len(self.structure.gauges)} accelerometer(s)"
+        return f"{len(self.structure.gauges)} accelerometer(s), at {self.band[0]:.3g} to {self.band[1]:.3g} Hz,"
 
 
 class _Foreseen(ForwardModel):
@@ -131,6 +135,7 @@ class _Foreseen(ForwardModel):
         self.by_suspect: Floats = slopes.reshape(*self.shape, -1) / scatter[..., None]
         scales = _FREE * self._shapes[..., None] * np.eye(len(felt))[:, None]
         self.nuisances = np.dstack([_SHIFT * (np.arange(self.shape[1]) == 0) / scatter, scales])
+        self.band = float(found.frequencies[felt[0]]), float(found.frequencies[felt[-1]])
         self.determinacy = found.determinacy(felt, drawn.by_suspect)
 
     @property

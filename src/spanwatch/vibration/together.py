@@ -1,5 +1,6 @@
 """Add up the evidence of several records."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ from spanwatch.vibration.model.verdict import with_members
 from spanwatch.vibration.results import Assessment, Verdict, whereabouts
 
 _OFTEN = 0.2  # of the records
+_HEAVY_TAIL = 1.15
 _MOST_NOTES = 12
 
 
@@ -48,13 +50,25 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
     rate = baseline.settings.false_alarm_rate
     where = whereabouts(place.between for place in worst.locations[:3] if place.distinct)
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in lasting)
+    # The highest of many undamaged scores passes the threshold by chance, but not by this much.
+    beyond_chance = (worst.score or 0) > _HEAVY_TAIL * math.sqrt((worst.threshold or 0) ** 2 + 2 * math.log(len(every)))
+    apart = bool(alarms) and beyond_chance and 2 * len(alarms) <= len(every)
     rows: list[tuple[object, Verdict, str]] = [
         (
-            bdtrc(len(alarms) - 1, len(every), rate) < 2 * rate,
+            apart,
             "damaged",
-            f"Chance would not raise so many alarms, {where}.",
+            f"They are not of one state: {worst.file} has changed, {where}. Only the damaged are pooled.",
         ),
-        (2 * counts["inconclusive"] > len(every), "inconclusive", f"For example: {doubtful.reason}"),
+        (
+            (alarms and beyond_chance) or bdtrc(len(alarms) - 1, len(every), rate) < 2 * rate,
+            "damaged",
+            f"That is beyond chance, {where}.",
+        ),
+        (
+            2 * counts["inconclusive"] > len(every),
+            "inconclusive",
+            f"For example: {doubtful.reason.partition('. ')[0].rstrip('.')}.",
+        ),
         (lasting, "sensor_fault", f"Check {faulty}; together, the remaining sensors show no damage."),
         (True, "healthy", "Together they are within what the baseline covers."),
     ]
@@ -71,6 +85,6 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
         windows_used=sum(each.windows_used for each in every),
         windows_dropped=sum(each.windows_dropped for each in every),
         notes=tuple(notes)[:_MOST_NOTES],
-        change=Change.mean_of([each.change for each in every if each.change]),
+        change=Change.mean_of([each.change for each in (alarms if apart else every) if each.change]),
     )
     return with_members(baseline, found, joinable=True)

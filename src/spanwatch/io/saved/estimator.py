@@ -38,7 +38,7 @@ def save_estimator(estimator: Estimator | PaperEstimator, path: PathLike) -> Non
     if isinstance(estimator, PaperEstimator):
         header |= {"method": "paper", "training": asdict(estimator.training), "testing": asdict(estimator.testing)}
         arrays |= {"errors": estimator.errors} | {_LSSVM + name: each for name, each in vars(estimator.lssvm).items()}
-    elif estimator.reference or estimator.also:
+    elif estimator.reference or estimator.vibration:
         raise SettingError("a reference is not saved with an estimator. Save it before calibrated() and joined().")
     else:
         prior = {name: np.asarray(value).tolist() for name, value in vars(estimator.prior).items()}

@@ -15,13 +15,14 @@ from spanwatch.vibration.baseline.modes import BaselineModes
 from spanwatch.vibration.detection.modal_scatter import unit
 from spanwatch.vibration.model.calibrated import CalibratedModel, ModePair
 from spanwatch.vibration.model.drawn import DrawnModel
-from spanwatch.vibration.model.pairing import ModeSet, Pairing, check_match, first_pairing
+from spanwatch.vibration.model.pairing import WHAT_TO_CHECK, ModeSet, Pairing, check_match, first_pairing
 
 _STEPS = 8
 _FREQUENCY, _SHAPE = 0.005, 0.04  # what no parameter explains: of a frequency, and of the length of a shape
 _GAINS = 0.03
 _DOF = 4  # of Student's t, so that a wrong pair counts little
 _GOOD_MAC, _GOOD_FREQUENCY = 0.85, 0.03  # A pair that stays worse than either is left out.
+_LEAST_GOOD = 0.55  # of the modes that had a pair as drawn
 _RESOLVED = 0.01  # of a frequency. Two modes that are closer are identified as a blend.
 _FELT = 0.1  # of a mode's mean square at the sensors
 
@@ -51,16 +52,18 @@ def calibrated(
     before = ModeSet(drawn.frequencies, (drawn.vibrating.sensors @ drawn.vibrating.basis).T)
     pairing = first_pairing(measured, before, names)
     check_match(pairing, measured, before, names)
+    hoped = len(pairing.measured)
     state, found, pairing = _fitted(drawn, measured, pairing)
 
     macs = mac(measured.shapes, found.felt)[pairing.measured, pairing.computed]
     errors = np.log(found.frequencies[pairing.computed] / measured.frequencies[pairing.measured])
     check_match(pairing, measured, ModeSet(found.frequencies, found.felt), names)
     good = (macs > _GOOD_MAC) & (np.abs(errors) < _GOOD_FREQUENCY)
+    reproduced = good.sum()
     good &= _distances_to_unpaired(found, pairing.computed) > _RESOLVED + 2 * np.abs(errors)
-    if good.sum() < 2:
+    if reproduced < max(_LEAST_GOOD * hoped, min(3, len(tracks) / 2)) or good.sum() < 2:
         raise ModelError(
-            "even when calibrated, it does not reproduce two modes. Check its supports, masses and gauges."
+            f"even when calibrated, it reproduces only {good.sum()} of the {len(tracks)} modes. {WHAT_TO_CHECK}"
         )
     rows, own = pairing.measured[good], pairing.computed[good]
     as_drawn = np.abs(found.shares[:, own]).argmax(axis=0)
@@ -83,7 +86,7 @@ def calibrated(
     return model, [
         *[f"The model does not reproduce the modes at {lacking} Hz, so they do not enter the members' losses."]
         * bool(lacking),
-        *[f"The model has no gauge for {unplaced}, so they do not enter the members' losses."] * bool(unplaced),
+        *[f"Left out of the members' losses, with no gauge of displacement in the model: {unplaced}."] * bool(unplaced),
     ]
 
 

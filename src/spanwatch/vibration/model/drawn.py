@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -16,21 +17,20 @@ from spanwatch.structure.assembly import Assembly
 from spanwatch.structure.dynamics import inertias, mass_matrix
 from spanwatch.structure.model import Structure
 from spanwatch.updating.causes import Cause, columns
-from spanwatch.vibration.model.rivals import ADDED_MASS, EVEN, SEIZED, SOFTER, STIFFER, SUPPORT
+from spanwatch.vibration.model.added_mass import lumps, mass_zones, spread_masses
+from spanwatch.vibration.model.rivals import ADDED_MASS, EVEN, RIVAL, SEIZED, SUPPORT, WEATHER
 
 MOST_SUSPECTS, MOST_MODES = 2000, 320
 _FEWEST_MODES = 40
 _REACH = 2.0  # The basis goes up to this many times the highest frequency that is measured.
-_ZONES = 100  # in which mass may be added
 _YIELDING, _FIXITY = 0.004, 0.02  # of a support that is drawn as rigid, or as free
-_RIVAL = 0.02  # the chance of each kind
 
 
 @dataclass(frozen=True, eq=False)
 class DrawnModel:
     """A state holds the logarithms of factors.
 
-    They are on each element's stiffness, on all torsional stiffness, on the supports' springs, and on each zone's mass.
+    They are on each element's stiffness, on all torsional stiffness, on the supports' springs, and on masses.
     """
 
     structure: Structure
@@ -52,15 +52,18 @@ class DrawnModel:
         bearings = Bearings(assembly, masses.T @ moved * np.sqrt(squares))
         springs = bearings.springs(np.full(len(bearings.held), _YIELDING), np.full(len(bearings.free), _FIXITY))
         on_springs = columns(list(bearings.sprung[:, None]), np.sqrt(springs).tolist(), len(bearings.dofs)).T
-        rows = scipy.sparse.vstack([bearings.modes, on_springs, bearings.holds, masses[:, bearings.dofs]], format="csr")
+        centres, places, zones = mass_zones(structure)
+        nodes, points, lumped = lumps(assembly, centres)
+        stiffnesses = [bearings.modes, on_springs, bearings.holds]
+        rows = scipy.sparse.vstack([*stiffnesses, masses[:, bearings.dofs], points[:, bearings.dofs]], format="csr")
 
-        centres, zones = _zones(structure)
-        counts = len(structure.elements), 1, len(bearings.held), len(bearings.free), len(centres)
-        parts = elements, _, held, free, zoned = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
-        strains = rows.shape[0] - len(owners)
+        counts = len(structure.elements), 1, len(bearings.held), len(bearings.free), len(centres), len(nodes)
+        *parts, at_nodes = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
+        (elements, _, held, free, zoned), strains = parts, sum(each.shape[0] for each in stiffnesses)
         scaled = np.r_[: len(assembly.owners) + len(springs), strains : rows.shape[0], assembly.twisting]
-        by = np.r_[assembly.owners, held, free, zoned[zones[owners]], [len(elements)] * len(assembly.twisting)]
-        by_row = scipy.sparse.csr_array((np.ones(len(by)), (scaled, by.astype(int))), (rows.shape[0], sum(counts)))
+        twisted = np.full(len(assembly.twisting), len(elements))
+        by = np.r_[assembly.owners, held, free, zoned[zones[owners]], at_nodes[lumped], twisted]
+        by_row = scipy.sparse.csr_array((np.ones(len(by)), (scaled, by)), (rows.shape[0], sum(counts)))
         signs = np.sign(list(structure.gauge_scales.values()))[:, None]
         sensors = signs * assembly.node_gauges_with_held[:, bearings.dofs].toarray()
         basis = np.pad(shapes, ((0, len(held)), (0, 0)))
@@ -71,11 +74,17 @@ class DrawnModel:
         causes += _each(SUPPORT, [f"{node} ({way})" for node, way in bearings.held], held, 1, (0.85, 0.12), 1.0)
         causes += _each(SEIZED, [f"{node} ({way})" for node, way in bearings.free], free, -1, (0.96, 0.04), 1 - _FIXITY)
         causes += _each(ADDED_MASS, centres, zoned, -1, (0.3, 0.22), 1.0)
+        causes += _each(ADDED_MASS, nodes, at_nodes, -1, (0.96, 0.04), 1.0)
+        causes += spread_masses(centres, places, zoned, _grounded(structure, bearings))
+        # Weather may act on everything alike, as mass does, or leave the bearings and the ground as they were.
+        everywhere = product((zoned, elements[: len(structure.members)]), (1, -1))
         causes += [
-            Cause(kind, "", zoned, sign, _RIVAL, size=(0.05, 0.04)) for kind, sign in ((SOFTER, -1), (STIFFER, 1))
+            Cause(WEATHER, "", quantities, sign, RIVAL / 2, size=(0.05, 0.04)) for quantities, sign in everywhere
         ]
         frequencies = np.sqrt(squares) / (2 * np.pi)
-        return cls(structure, vibrating, frequencies, causes, _as_built(structure, parts, causes[: len(suspects)]))
+        return cls(
+            structure, vibrating, frequencies, causes, _as_built(structure, parts, causes[: len(suspects)], sum(counts))
+        )
 
     @property
     def by_suspect(self) -> scipy.sparse.csc_array:
@@ -95,28 +104,26 @@ def _basis(assembly: Assembly, highest: float) -> tuple[Floats, Floats]:
     return squares[kept], shapes[:, kept]
 
 
-def _zones(structure: Structure) -> tuple[list[str], Integers]:
-    """Centres that lie far from each other, and the nearest one to each owner of mass."""
-    names = [*structure.masses, *structure.members]
-    ends = [(node, node) for node in structure.masses] + [member.nodes for member in structure.members.values()]
-    points = np.array([[structure.nodes[node] for node in pair] for pair in ends]).mean(axis=1)
-    centres, distances = [0], [np.linalg.norm(points - points[0], axis=1)]
-    while len(centres) < _ZONES and (nearest := np.min(distances, axis=0)).any():
-        centres.append(int(nearest.argmax()))
-        distances.append(np.linalg.norm(points - points[centres[-1]], axis=1))
-    return [names[centre] for centre in centres], np.argmin(distances, axis=0)
+def _grounded(structure: Structure, bearings: Bearings) -> Floats:
+    nodes = [
+        *(node for node, _ in bearings.held),
+        *(spring.node for spring in structure.springs.values() if spring.node),
+    ]
+    return np.array([structure.nodes[node] for node in nodes])
 
 
 def _each(
     kind: str, subjects: Sequence[str], quantities: Integers, sign: int, size: tuple[float, float], determinacy: float
 ) -> list[Cause]:
     return [
-        Cause(kind, subject, quantity, sign, _RIVAL / len(subjects), size=size, determinacy=determinacy)
+        Cause(kind, subject, quantity, sign, RIVAL / len(subjects), size=size, determinacy=determinacy)
         for subject, quantity in zip(subjects, quantities[:, None], strict=True)
     ]
 
 
-def _as_built(structure: Structure, parts: list[Integers], suspects: list[Cause]) -> scipy.sparse.csc_array:
+def _as_built(
+    structure: Structure, parts: list[Integers], suspects: list[Cause], quantities: int
+) -> scipy.sparse.csc_array:
     """docs/members.md gives these sizes in words."""
     elements, torsion, held, free, zones = parts
     members, springs = np.split(elements, [len(structure.members)])
@@ -127,4 +134,4 @@ def _as_built(structure: Structure, parts: list[Integers], suspects: list[Cause]
     sizes += [(cause.quantities, 0.04) for cause in suspects]
     for each, size in ((members, 0.03), (springs, 0.15), (held, 0.5), (free, 0.5), (zones, 0.02)):
         sizes += [(one, size) for one in each[:, None]]
-    return columns([rows for rows, _ in sizes], [size for _, size in sizes], zones[-1] + 1)
+    return columns([rows for rows, _ in sizes], [size for _, size in sizes], quantities)

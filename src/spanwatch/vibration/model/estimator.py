@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from spanwatch.errors import listing
 from spanwatch.numerics.threads import BLAS
 from spanwatch.record import Floats
 from spanwatch.updating.causes import Causes
@@ -49,7 +48,7 @@ class Explanation:
     def finding(self) -> str:
         if not self.members:
             return "no loss in the suspects explains the modes"
-        return ", and ".join(filter(None, [self.lost, self.rivals])) or "no one member stands out"
+        return "; ".join(filter(None, [self.lost, self.rivals])) or "no one member stands out"
 
     @cached_property
     def identifiability(self) -> Identifiability:
@@ -78,7 +77,11 @@ class MemberEstimator:
             posterior = Posterior.of(fit, seed, _EFFORT)
         present, causes = posterior.causes > 0, self._causes.each
         harmful = self._causes.is_damage | (self._kinds == SUPPORT)
-        found = places(present, int(harmful.sum()), LIKELY) or places(present, int(harmful.sum()), 0.5)[:1]
+        sure, likely = (places(present, int(harmful.sum()), least) for least in (LIKELY, 0.5))
+        # A place that a rival mostly stands for is the rival's.
+        sure, likely = (
+            [each for each in some if (present & harmful)[:, each].any(axis=1).mean() > 0.5] for some in (sure, likely)
+        )
         won = []
         for kind in dict.fromkeys(self._kinds[~harmful].tolist()):  # Its place may be unsure though it is not.
             if (own := present & (self._kinds == kind)).any(axis=1).mean() > 0.5:
@@ -87,7 +90,7 @@ class MemberEstimator:
             fit.explained and self.response.accounts_for(change, fit.linear.tangent.readings),
             posterior,
             float(present[:, harmful].any(axis=1).mean()),
-            listing((self._worded(place, posterior.causes) for place in found), 6),
+            "; ".join(self._worded(place, posterior.causes) for place in (sure or likely[:1])[:6]),
             " and ".join(WORDS[cause.kind].format(cause.subject) for cause in won),
         )
 
@@ -115,4 +118,4 @@ class MemberEstimator:
             losses = drawn[:, suspects[0].suspect]
             names = " or ".join(cause.subject for cause in suspects[:4])
             others.insert(bool(causes[0].suspect < 0), f"{names} has lost {min(losses[losses > 0].mean(), 0.99):.0%}")
-        return ", or else ".join(others[:3])
+        return ", or else ".join(list(dict.fromkeys(others))[:3])

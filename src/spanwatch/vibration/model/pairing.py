@@ -19,9 +19,11 @@ _LEAST_PAIRED = 0.3  # of the measured modes. A plane model lacks those that twi
 _CLEARLY = 1.25  # times the score
 _AGREES = 0.6  # the least correlation of one sensor's measured and computed entries
 _GAIN = 2.0
+_SLIGHT, _STANDS_OUT = 0.25, 4.0  # a sensor's misfit, beside a usual entry and beside the median sensor's
 _ENOUGH_TO_BLAME = 4  # modes, and sensors
+WHAT_TO_CHECK = "Check its units, its supports and springs, the gauges' nodes and directions, and the channels' units."
 _REVERSED = "seems to point the other way. Correct its gauge's `positive` or `angle`"
-_MISPLACED = "does not move as the model has it. Check its gauge's node, and what it `measures`"
+_MISPLACED = "does not move as the model has it. Check its gauge's node and `measures`, and the supports near it"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,8 @@ def first_pairing(measured: ModeSet, computed: ModeSet, names: Sequence[str]) ->
     largest = np.abs(computed.shapes).max(axis=0)
     if (still := largest <= 1e-6 * largest.max()).any():
         raise ModelError(
-            f"{listing(np.array(names)[still])} cannot move in the model. Check each gauge's node and `measures`."
+            f"{listing(np.array(names)[still])} cannot move in the model. Check each gauge's node and `measures`, "
+            "and the supports."
         )
     near = np.exp(np.linspace(-1, 1, 15) * np.log(_FARTHEST)).tolist()
     found = Pairing.at(measured, computed, near, 0.12)
@@ -84,10 +87,11 @@ def check_match(found: Pairing, measured: ModeSet, computed: ModeSet, names: Seq
     seen *= np.sign(np.sum(seen * expected, axis=1, keepdims=True))
     sizes, sensors = np.linalg.norm([seen, expected], axis=1), np.array(names)
     agreement, gains = np.sum(seen * expected, axis=0) / sizes.prod(axis=0), sizes[0] / sizes[1]
+    left = np.sqrt(1 - agreement.clip(-1, 1) ** 2) * sizes[0] * np.sqrt(len(names) / len(seen))
     telling = sizes.max(axis=0) > 0.3 * np.median(sizes)
     for odd, fault in (
         (agreement < -_AGREES, _REVERSED),
-        (agreement < _AGREES, _MISPLACED),
+        ((agreement < _AGREES) | (left > max(_SLIGHT, _STANDS_OUT * np.median(left))), _MISPLACED),
         (
             np.abs(np.log(gains / np.median(gains))) > np.log(_GAIN),
             "reads far more or less than the model has it. Check its unit, and its gauge's node",
@@ -104,10 +108,11 @@ def _refuse(sensors: list[str], fault: str) -> None:
 
 
 def _check_count(found: Pairing, measured: ModeSet) -> None:
-    if len(found.measured) < max(2, _LEAST_PAIRED * len(measured.frequencies)):
+    count = len(measured.frequencies)
+    if len(found.measured) < max(2, min(3, count / 2), _LEAST_PAIRED * count):
         raise ModelError(
             f"only {len(found.measured)} of the {len(measured.frequencies)} measured modes are like the model's. "
-            "Check the gauges' nodes and directions, the channels' units, and the model's supports."
+            + WHAT_TO_CHECK
         )
 
 
@@ -118,5 +123,5 @@ def _why(ratio: float) -> str:
         return "It probably lacks stiffness, as of composite action or fixed supports, or has too much mass."
     return (
         "Check its units. With N and m, `density` is in kg/m³. With kN and m, or N and mm, masses are in tonnes. "
-        "A weight is not a mass."
+        "A weight is not a mass." + " Or it lacks most of its mass." * (ratio > 1)
     )
