@@ -90,7 +90,7 @@ def test_losses_are_named_and_sized(baseline, true, damage):
 def test_added_mass_is_named_and_no_member_is(baseline, true):
     found = spanwatch.assess(baseline, *records(true.model_copy(update={"masses": {"n3": 2500}})))
     assert (found.verdict, named(found)) == ("inconclusive", set())
-    assert "mass was added near m" in found.reason
+    assert "mass was added near n3" in found.reason
 
 
 def test_mass_over_a_stretch_is_named_and_no_member_is(baseline, true):

@@ -17,7 +17,8 @@ from spanwatch.vibration.model.calibrated import CalibratedModel, ModePair
 from spanwatch.vibration.model.drawn import DrawnModel
 from spanwatch.vibration.model.pairing import WHAT_TO_CHECK, ModeSet, Pairing, check_match, first_pairing
 
-_STEPS = 8
+_STEPS, _WARY = 8, 3  # in all, and at first with wider errors
+_SETTLED = 0.05  # in any logarithm
 _FREQUENCY, _SHAPE = 0.005, 0.04  # what no parameter explains: of a frequency, and of the length of a shape
 _GAINS = 0.03
 _DOF = 4  # of Student's t, so that a wrong pair counts little
@@ -105,7 +106,7 @@ def _fitted(drawn: DrawnModel, measured: ModeSet, pairing: Pairing) -> tuple[Flo
         offsets = np.log(measured.frequencies[pairing.measured] / found.frequencies[pairing.computed])
         residual = np.column_stack([offsets, np.matvec(across, signed)])
 
-        usual = np.array([_FREQUENCY, _SHAPE]) * max(1, 4 - step)
+        usual = np.array([_FREQUENCY, _SHAPE]) * max(1, 1 + _WARY - step)
         squares = np.column_stack([(offsets - np.median(offsets)) ** 2, np.sum(residual[:, 1:] ** 2, axis=1)])
         variances = np.repeat((_DOF * usual**2 + squares) / (_DOF + 1) / [1, sensors], [1, sensors], axis=1)
         slopes = slopes.reshape(residual.size, -1)
@@ -114,6 +115,8 @@ def _fitted(drawn: DrawnModel, measured: ModeSet, pairing: Pairing) -> tuple[Flo
         move = drawn.spread @ (weights @ effects[:, :-sensors]) - state
         state += move / max(1, np.abs(move).max())
         found = drawn.vibrating.solve(state)
+        if step >= _WARY and np.abs(move).max() < _SETTLED:
+            break
     return state, found, Pairing.at(measured, ModeSet(found.frequencies, found.felt), [1.0], 0.08)
 
 

@@ -1,5 +1,6 @@
 """From the drawings' model to matrices, with all that may differ as built or may happen later."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -97,7 +98,7 @@ def _basis(assembly: Assembly, highest: float) -> tuple[Floats, Floats]:
     stiffness, mass, count = assembly.stiffness(), mass_matrix(assembly), _FEWEST_MODES
     reach = (2 * np.pi * _REACH * highest) ** 2
     while len((found := lowest_modes(stiffness, mass, count))[0]) == count < MOST_MODES and found[0][-1] < reach:
-        count *= 2
+        count = min(MOST_MODES, math.ceil(count * max(2, np.sqrt(reach / found[0][-1]))))
     squares, shapes = found
     # A few are kept beyond its reach, in case the model is too stiff. Those of members with hardly any mass are not.
     kept = (squares < reach) | ((np.arange(len(squares)) < _FEWEST_MODES) & (squares < 1e6 * squares[0]))
