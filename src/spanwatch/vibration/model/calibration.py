@@ -18,7 +18,7 @@ from spanwatch.vibration.model.drawn import DrawnModel
 from spanwatch.vibration.model.pairing import WHAT_TO_CHECK, ModeSet, Pairing, check_match, first_pairing
 
 _STEPS, _WARY = 8, 3  # in all, and at first with wider errors
-_SETTLED = 0.05  # in any logarithm
+_SETTLED = 0.01  # in any logarithm
 _FREQUENCY, _SHAPE = 0.005, 0.04  # what no parameter explains: of a frequency, and of the length of a shape
 _GAINS = 0.03
 _DOF = 4  # of Student's t, so that a wrong pair counts little

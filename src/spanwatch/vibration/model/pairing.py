@@ -19,7 +19,7 @@ _LEAST_PAIRED = 0.3  # of the measured modes. A plane model lacks those that twi
 _CLEARLY = 1.25  # times the score
 _AGREES = 0.6  # the least correlation of one sensor's measured and computed entries
 _GAIN = 2.0
-_SLIGHT, _STANDS_OUT = 0.25, 4.0  # a sensor's misfit, beside a usual entry and beside the median sensor's
+_SLIGHT, _STANDS_OUT = 0.2, 4.0  # a sensor's misfit, beside a usual entry and beside the median sensor's
 _ENOUGH_TO_BLAME = 4  # modes, and sensors
 WHAT_TO_CHECK = "Check its units, its supports and springs, the gauges' nodes and directions, and the channels' units."
 _REVERSED = "seems to point the other way. Correct its gauge's `positive` or `angle`"
@@ -87,7 +87,8 @@ def check_match(found: Pairing, measured: ModeSet, computed: ModeSet, names: Seq
     seen *= np.sign(np.sum(seen * expected, axis=1, keepdims=True))
     sizes, sensors = np.linalg.norm([seen, expected], axis=1), np.array(names)
     agreement, gains = np.sum(seen * expected, axis=0) / sizes.prod(axis=0), sizes[0] / sizes[1]
-    left = np.sqrt(1 - agreement.clip(-1, 1) ** 2) * sizes[0] * np.sqrt(len(names) / len(seen))
+    squares = np.sort((seen - agreement * gains * expected) ** 2, axis=0)[:-1]  # One mode may be a blend of two.
+    left = np.sqrt(len(names) * squares.mean(axis=0))
     telling = sizes.max(axis=0) > 0.3 * np.median(sizes)
     for odd, fault in (
         (agreement < -_AGREES, _REVERSED),

@@ -52,9 +52,11 @@ def _concluded(found: Assessment, explained: Explanation, sure: float) -> tuple[
     verdict, before, damage, rivals = found.verdict, found.reason, explained.damage, explained.rivals
     alarm, quiet = verdict == "damaged", verdict in ("healthy", "sensor_fault")
     lost = f"By the model, {explained.finding}."
+    pooled = found.change and found.change.records > 1  # Together they show more than any one was judged by.
     rival_won = rivals and not explained.lost and damage < LIKELY
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in found.faulty_sensors)
     rows: list[tuple[object, Verdict, str]] = [
+        (quiet and pooled and not explained.members, "inconclusive", f"The modes have changed a little. {lost}"),
         (not explained.members, verdict, f"{before} {lost}"),
         (rival_won and not quiet, "inconclusive", f"{before} Likelier than damage: {rivals}."),
         (quiet and damage >= sure, "damaged", f"The modes have changed. {lost}" + f" Check {faulty}." * bool(faulty)),
