@@ -13,6 +13,7 @@ from spanwatch.vibration.model.verdict import with_members
 from spanwatch.vibration.results import Assessment, Verdict, whereabouts
 
 _OFTEN = 0.2  # of the records
+_LEEWAY = 3.0  # times the false-alarm rate: what one site may have
 _HEAVY_TAIL = 1.15
 _MOST_NOTES = 12
 
@@ -47,7 +48,7 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
     alarms = [each for each in every if each.verdict == "damaged"]
     worst = max(alarms, key=lambda each: each.score or 0, default=every[0])
     doubtful = next((each for each in every if each.verdict == "inconclusive"), worst)
-    rate = baseline.settings.false_alarm_rate
+    rate = min(_LEEWAY * baseline.settings.false_alarm_rate, 0.25)
     where = whereabouts(place.between for place in worst.locations[:3] if place.distinct)
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in lasting)
     # The highest of many undamaged scores passes the threshold by chance, but not by this much.

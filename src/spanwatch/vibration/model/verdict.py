@@ -15,6 +15,7 @@ from spanwatch.vibration.results import Assessment, Verdict
 if TYPE_CHECKING:
     from spanwatch.vibration.model.estimator import Explanation
 
+_POOLED_DOUBT = 10
 _MENDED = ("clock offset",)  # These are mended before the modes are found.
 
 
@@ -33,7 +34,7 @@ def with_members(baseline: Baseline, found: Assessment, *, joinable: bool = Fals
         )
         return replace(found, members={}, reason=found.reason + lacking)
     explained = baseline.member_estimator.explain(found.change, baseline.settings.seed)
-    verdict, reason = _concluded(found, explained, 1 - baseline.settings.false_alarm_rate)
+    verdict, reason = _concluded(found, explained, baseline.settings.false_alarm_rate)
     seeing = explained.identifiability
     return replace(
         found,
@@ -47,12 +48,14 @@ def with_members(baseline: Baseline, found: Assessment, *, joinable: bool = Fals
     )
 
 
-def _concluded(found: Assessment, explained: Explanation, sure: float) -> tuple[Verdict, str]:
+def _concluded(found: Assessment, explained: Explanation, false_alarm_rate: float) -> tuple[Verdict, str]:
     """The first row that holds gives the verdict. The model can add an alarm, but never makes one `healthy`."""
     verdict, before, damage, rivals = found.verdict, found.reason, explained.damage, explained.rivals
     alarm, quiet = verdict == "damaged", verdict in ("healthy", "sensor_fault")
     lost = f"By the model, {explained.finding}."
     pooled = found.change and found.change.records > 1  # Together they show more than any one was judged by.
+    # Chance passes a probability far less often than it says. One record has spent its false alarms on the other tests.
+    sure = max(1 - false_alarm_rate * (_POOLED_DOUBT if pooled else 1), LIKELY)
     rival_won = rivals and not explained.lost and damage < LIKELY
     faulty = listing(f"{fault.name} ({fault.fault})" for fault in found.faulty_sensors)
     rows: list[tuple[object, Verdict, str]] = [
