@@ -56,7 +56,9 @@ class Intake:
         else:
             if self._is_known(source, earlier):
                 return None, None
-            found = self._worker.assess(arrival, self._suspected(worker["baseline"], arrival.name))
+            found = self._worker.assess(
+                arrival, self._suspected(worker["baseline"], arrival.name) if worker["model"] else []
+            )
         if arrival.has_changed():  # The inbox will find it again.
             return None, None
         line = found["line"] | {"file": arrival.name, "method": worker["method"]}

@@ -22,10 +22,10 @@ _SLOWEST = 1e6  # bytes a second, on top of that
 class Worker:
     def __init__(self, site: Site) -> None:
         self._site, self._process = site, self._launched()
-        self._introduction: dict[str, str] | None = None
+        self._introduction: dict[str, Any] | None = None
 
-    def ready(self) -> dict[str, str]:
-        """Start the process afresh if it has ended. Return its `baseline` (the hash) and `method`."""
+    def ready(self) -> dict[str, Any]:
+        """Start the process afresh if it has ended. Return its `baseline` (the hash), `method` and `model`."""
         if self._introduction is None or self._process.poll() is not None:
             if self._process.poll() is not None:
                 self.close()

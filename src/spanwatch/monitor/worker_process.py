@@ -48,7 +48,7 @@ def _replies(requests: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         except SpanwatchError as error:
             yield {"error": str(error)}
             return
-        yield {"baseline": digest, "method": baseline.settings.method}
+        yield {"baseline": digest, "method": baseline.settings.method, "model": bool(baseline.model)}
         for request in requests:
             yield _assessed(site, baseline, **request)
 

@@ -1,6 +1,6 @@
 """The evidence on load tests."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from spanwatch.io.files import PathLike
 from spanwatch.loadtest.estimator import Estimator
@@ -13,7 +13,7 @@ from spanwatch.report.members import loss_chart, loss_drawing
 from spanwatch.report.page import MOST_IN_DETAIL, URGENCY, Chart, fingerprints, write_page
 from spanwatch.report.style import BLUE, CATEGORIES, INK, ORANGE, bars, figure, text
 from spanwatch.structure.model import Structure
-from spanwatch.updating.results import assessed
+from spanwatch.updating.results import MemberLoss, assessed
 
 _MOST_LOADS = 20
 _SOURCES = ("drawn", "as drawn", ORANGE), ("calibrated", "calibrated", BLUE), ("measured", "measured", INK)
@@ -75,7 +75,7 @@ def loadtest_charts(estimator: Estimator | PaperEstimator, found: Estimate) -> d
 def _charts_by_section(response: Response, found: Estimate) -> dict[str, dict[str, Chart]]:
     structure, seen = response.structure, assessed(found.members, found.unobservable)
     return {
-        "structure": {"structure": _drawing(structure, found)} if structure else {},
+        "structure": {"structure": _drawing(structure, seen)} if structure else {},
         "losses": {"losses": loss_chart(found.members, seen)} if seen else {},
         "fits": fit_charts(response, found),
         "influence": influence_lines(structure, found) if structure else {},
@@ -83,11 +83,11 @@ def _charts_by_section(response: Response, found: Estimate) -> dict[str, dict[st
     }
 
 
-def _drawing(structure: Structure, found: Estimate) -> Chart:
+def _drawing(structure: Structure, seen: Mapping[str, MemberLoss]) -> Chart:
     cases = structure.load_cases
     crowded = sum(map(len, cases.values())) > _MOST_LOADS  # Their arrows would hide the members.
     fullest = max(cases, key=lambda name: len(cases[name])) if crowded else None
-    return loss_drawing(structure, assessed(found.members, found.unobservable), fullest)
+    return loss_drawing(structure, seen, fullest)
 
 
 def _distributions(found: Estimate) -> dict[str, Chart]:

@@ -16,6 +16,8 @@ from scipy.special import betaln
 from spanwatch.record import Floats, Integers
 from spanwatch.updating.prior import Prior
 
+MOST_SUSPECTS = 2000
+EVEN = "even"
 WIDESPREAD = "widespread"  # the kind of cause by which many elements lose stiffness
 _ANY_LOSS, _ANY_RIVAL = 0.02, 0.001  # These shares of the prior are uniform, so that no size is ruled out.
 _FURTHER_SHAPE = 0.3  # how much less likely each further cause in a damaged suspect makes a state
@@ -42,6 +44,12 @@ class Cause:
     share: float = 1.0  # of its suspect's strain energy
     size: tuple[float, float] | None = None  # the mean and standard deviation of its loss, if not the prior's
     determinacy: float = 1.0  # if it has no suspect
+
+
+def even_causes(suspects: Sequence[str], incidence: Floats) -> list[Cause]:
+    """An even loss in each suspect, whose row of `incidence` marks its quantities."""
+    rows = enumerate(zip(suspects, incidence, strict=True))
+    return [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in rows]
 
 
 class Causes:

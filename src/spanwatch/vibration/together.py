@@ -8,11 +8,10 @@ from scipy.special import bdtrc
 
 from spanwatch.errors import SettingError, listing
 from spanwatch.vibration.baseline.baseline import Baseline
-from spanwatch.vibration.model.changes import Change
+from spanwatch.vibration.model.changes import OFTEN, Change
 from spanwatch.vibration.model.verdict import with_members
 from spanwatch.vibration.results import Assessment, Verdict, whereabouts
 
-_OFTEN = 0.2  # of the records
 _LEEWAY = 3.0  # times the false-alarm rate: what one site may have
 _HEAVY_TAIL = 1.15
 _MOST_NOTES = 12
@@ -44,7 +43,7 @@ def assess_together(baseline: Baseline, assessments: Iterable[Assessment]) -> As
         raise SettingError("there is no record to pool. Give at least one.")
     counts = Counter(each.verdict for each in every)
     faults = Counter(fault for each in every for fault in each.faulty_sensors)
-    lasting = tuple(fault for fault, count in faults.items() if count >= _OFTEN * len(every))
+    lasting = tuple(fault for fault, count in faults.items() if count >= OFTEN * len(every))
     alarms = [each for each in every if each.verdict == "damaged"]
     worst = max(alarms, key=lambda each: each.score or 0, default=every[0])
     doubtful = next((each for each in every if each.verdict == "inconclusive"), worst)

@@ -15,12 +15,11 @@ from spanwatch.record import Floats, Integers, Mask
 from spanwatch.structure.model import Structure
 from spanwatch.structure.parts import Uncertainty
 from spanwatch.structure.statics import by_case_and_gauge
-from spanwatch.updating.causes import WIDESPREAD, Cause, columns
+from spanwatch.updating.causes import MOST_SUSPECTS, WIDESPREAD, Cause, columns, even_causes
 from spanwatch.updating.forward_model import STATED, Errors, Family, ForwardModel, Observed, Spread, Tangent
 
 MOST_READINGS = 10_000
-MOST_SUSPECTS = 2000
-EVEN, HIGH, LOW = "even", "reads high", "reads low"
+HIGH, LOW = "reads high", "reads low"
 GAUGE_FACTOR = 0.015
 _LEAST_RELATIVE = 1e-5  # No gauge is better, and exact readings would leave nothing to divide by.
 _READS_HIGH, _READS_LOW = 0.002, 0.01  # the chance that some gauge does. One that is badly fixed reads low.
@@ -137,9 +136,7 @@ class Response(ForwardModel):
         ]
 
     def causes(self, has_reference: bool) -> list[Cause]:
-        suspects = enumerate(zip(self.suspects, self.incidence, strict=True))
-        causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in suspects]
-        causes += self.own_causes()
+        causes = [*even_causes(self.suspects, self.incidence), *self.own_causes()]
         for index, name in enumerate(self.gauges, start=self.structural):
             factor, count = np.array([index]), len(self.gauges)
             causes += [

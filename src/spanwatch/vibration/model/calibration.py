@@ -96,7 +96,7 @@ def _fitted(drawn: DrawnModel, measured: ModeSet, pairing: Pairing) -> tuple[Flo
     state, sensors = np.zeros(drawn.spread.shape[0]), measured.shapes.shape[1]
     found, seen = drawn.vibrating.solve(state), unit(measured.shapes)
     for step in range(_STEPS):
-        pairing = Pairing.at(measured, ModeSet(found.frequencies, found.felt), [1.0 if step else pairing.ratio], 0.12)
+        pairing = Pairing.at(measured, ModeSet(found.frequencies, found.felt), [1.0 if step else pairing.ratio])
         felt, slopes = found.felt[pairing.computed], found.sensitivity(pairing.computed)
         shapes, lengths = unit(felt), np.linalg.norm(felt, axis=1)[:, None, None]
         across = np.eye(sensors) - shapes[:, :, None] * shapes[:, None]

@@ -20,7 +20,7 @@ _PATTERN = 2.0  # the least variance of one that is kept
 _CLEAR = 1.1  # times the largest variance that noise alone would give a pattern
 _UNTESTED, _UNTESTED_RECORDS = 4.0, 2  # the variance of scores that is assumed, and how many records that is worth
 _MEANS_ERROR = 1.5  # over the number of records: a robust mean's share of their variance
-_OFTEN = 0.2  # of the records. A sensor that is missing so often is left out of them all.
+OFTEN = 0.2  # of the records. A sensor that is missing so often is left out of them all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Change:
     def mean_of(cls, changes: Sequence[Self]) -> Self | None:
         """A mode that one record has taken for another counts little."""
         counts = Counter(sensor for each in changes for sensor in each.missing)
-        missing = tuple(sorted(sensor for sensor, count in counts.items() if count >= _OFTEN * len(changes)))
+        missing = tuple(sorted(sensor for sensor, count in counts.items() if count >= OFTEN * len(changes)))
         if len(kept := [each for each in changes if set(each.missing) <= set(missing)] or changes[-1:]) < 2:
             return next(iter(kept), None)
         values, stated = np.array([each.values for each in kept]), np.array([each.weights for each in kept])
@@ -137,10 +137,6 @@ class Changes:
         values = values[0] + (shifts[0] - self._shifts.expected(conditions)) * self.scatter.shift
         by_entry = np.repeat(weights[0], [1, len(self._sensors)], axis=1)
         return Change(values, by_entry, self._shifts.deviation(0, conditions), tuple(np.flatnonzero(missing).tolist()))
-
-    def usual(self) -> Change:
-        """Of a record like the baseline's, in which nothing has changed."""
-        return Change(0 * self.scatter.shift, np.ones_like(self.scatter.shift), self._shifts.deviation())
 
     def held_out(self, effects: Floats) -> Floats:
         """The variance of a healthy record's scores, and the share of it that more records do not average out.

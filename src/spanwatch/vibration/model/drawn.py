@@ -15,13 +15,13 @@ from spanwatch.record import Floats, Integers
 from spanwatch.structure.as_built.bearings import Bearings
 from spanwatch.structure.as_built.vibrating import Vibrating
 from spanwatch.structure.assembly import Assembly
-from spanwatch.structure.dynamics import inertias, mass_matrix
+from spanwatch.structure.dynamics import inertias
 from spanwatch.structure.model import Structure
-from spanwatch.updating.causes import Cause, columns
+from spanwatch.updating.causes import MOST_SUSPECTS, Cause, columns, even_causes
 from spanwatch.vibration.model.added_mass import lumps, mass_zones, spread_masses
-from spanwatch.vibration.model.rivals import ADDED_MASS, EVEN, RIVAL, SEIZED, SUPPORT, WEATHER
+from spanwatch.vibration.model.rivals import ADDED_MASS, RIVAL, SEIZED, SUPPORT, WEATHER
 
-MOST_SUSPECTS, MOST_MODES = 2000, 320
+MOST_MODES = 320
 _FEWEST_MODES = 40
 _REACH = 2.0  # The basis goes up to this many times the highest frequency that is measured.
 _YIELDING, _FIXITY = 0.004, 0.02  # of a support that is drawn as rigid, or as free
@@ -34,7 +34,6 @@ class DrawnModel:
     They are on each element's stiffness, on all torsional stiffness, on the supports' springs, and on masses.
     """
 
-    structure: Structure
     vibrating: Vibrating
     frequencies: Floats  # of the basis, in Hz
     causes: list[Cause]
@@ -48,9 +47,9 @@ class DrawnModel:
             raise ModelError(f"there are {len(suspects)} suspects, and the limit is {MOST_SUSPECTS}. {remedy}")
         assembly = Assembly(structure.model_copy(update={"cases": {}, "crossings": {}}))
         masses, owners = inertias(assembly)
-        squares, shapes = _basis(assembly, highest)
-        moved = masses[:, : len(assembly.dofs)] @ shapes
-        bearings = Bearings(assembly, masses.T @ moved * np.sqrt(squares))
+        moving = masses[:, : len(assembly.dofs)]
+        squares, shapes = _basis(assembly.stiffness(), scipy.sparse.csc_array(moving.T @ moving), highest)
+        bearings = Bearings(assembly, masses.T @ (moving @ shapes) * np.sqrt(squares))
         springs = bearings.springs(np.full(len(bearings.held), _YIELDING), np.full(len(bearings.free), _FIXITY))
         on_springs = columns(list(bearings.sprung[:, None]), np.sqrt(springs).tolist(), len(bearings.dofs)).T
         centres, places, zones = mass_zones(structure)
@@ -70,8 +69,7 @@ class DrawnModel:
         basis = np.pad(shapes, ((0, len(held)), (0, 0)))
         vibrating = Vibrating(rows, by_row, strains, sensors, basis, np.ones(len(squares)))
 
-        even = enumerate(zip(suspects, structure.incidence(suspects), strict=True))
-        causes = [Cause(EVEN, name, np.flatnonzero(row), 1, 1.0, suspect) for suspect, (name, row) in even]
+        causes = even_causes(suspects, structure.incidence(suspects))
         causes += _each(SUPPORT, [f"{node} ({way})" for node, way in bearings.held], held, 1, (0.85, 0.12), 1.0)
         causes += _each(SEIZED, [f"{node} ({way})" for node, way in bearings.free], free, -1, (0.96, 0.04), 1 - _FIXITY)
         causes += _each(ADDED_MASS, centres, zoned, -1, (0.3, 0.22), 1.0)
@@ -83,9 +81,7 @@ class DrawnModel:
             Cause(WEATHER, "", quantities, sign, RIVAL / 2, size=(0.05, 0.04)) for quantities, sign in everywhere
         ]
         frequencies = np.sqrt(squares) / (2 * np.pi)
-        return cls(
-            structure, vibrating, frequencies, causes, _as_built(structure, parts, causes[: len(suspects)], sum(counts))
-        )
+        return cls(vibrating, frequencies, causes, _as_built(structure, parts, causes[: len(suspects)], sum(counts)))
 
     @property
     def by_suspect(self) -> scipy.sparse.csc_array:
@@ -94,9 +90,8 @@ class DrawnModel:
         return columns(owned, [1] * len(owned), self.spread.shape[0])
 
 
-def _basis(assembly: Assembly, highest: float) -> tuple[Floats, Floats]:
-    stiffness, mass, count = assembly.stiffness(), mass_matrix(assembly), _FEWEST_MODES
-    reach = (2 * np.pi * _REACH * highest) ** 2
+def _basis(stiffness: scipy.sparse.csc_array, mass: scipy.sparse.csc_array, highest: float) -> tuple[Floats, Floats]:
+    count, reach = _FEWEST_MODES, (2 * np.pi * _REACH * highest) ** 2
     while len((found := lowest_modes(stiffness, mass, count))[0]) == count < MOST_MODES and found[0][-1] < reach:
         count = min(MOST_MODES, math.ceil(count * max(2, np.sqrt(reach / found[0][-1]))))
     squares, shapes = found

@@ -40,7 +40,7 @@ class Pairing:
     ratio: float  # of the model's frequencies to the measured ones
 
     @classmethod
-    def at(cls, measured: ModeSet, computed: ModeSet, ratios: Sequence[float], width: float) -> Self:
+    def at(cls, measured: ModeSet, computed: ModeSet, ratios: Sequence[float], width: float = 0.12) -> Self:
         """At the best of the `ratios`. Frequencies may differ from that by a share of about `width`."""
         felt = np.mean(computed.shapes**2, axis=1)
         likeness = ((mac(measured.shapes, computed.shapes) - _LEAST_MAC) / (1 - _LEAST_MAC)).clip(0)
@@ -63,9 +63,9 @@ def first_pairing(measured: ModeSet, computed: ModeSet, names: Sequence[str]) ->
             "and the supports."
         )
     near = np.exp(np.linspace(-1, 1, 15) * np.log(_FARTHEST)).tolist()
-    found = Pairing.at(measured, computed, near, 0.12)
+    found = Pairing.at(measured, computed, near)
     far = (computed.frequencies[:12, None] / measured.frequencies[:3]).ravel().tolist()
-    if (anyhow := Pairing.at(measured, computed, [*near, *far], 0.12)).score > _CLEARLY * found.score:
+    if (anyhow := Pairing.at(measured, computed, [*near, *far])).score > _CLEARLY * found.score:
         _check_count(anyhow, measured)
         raise ModelError(f"its frequencies are {anyhow.ratio:.3g} times the measured ones. {_why(anyhow.ratio)}")
     return found
@@ -77,7 +77,7 @@ def check_match(found: Pairing, measured: ModeSet, computed: ModeSet, names: Seq
         changed = (
             ModeSet(measured.frequencies, measured.shapes * each) for each in np.where(np.eye(len(names)), factor, 1)
         )
-        scores = [Pairing.at(each, computed, [found.ratio], 0.12).score for each in changed]
+        scores = [Pairing.at(each, computed, [found.ratio]).score for each in changed]
         if max(scores) > _CLEARLY * found.score + 0.5:
             _refuse([names[scores.index(max(scores))]], fault)
     _check_count(found, measured)

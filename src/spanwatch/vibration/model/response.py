@@ -51,6 +51,7 @@ class ModalResponse(ForwardModel):
         )
         self._variance, self._lasting = cache.get("held out members", lambda: changes.held_out(by_suspect))
         self._effects = (self._scatter.whitening @ by_suspect).reshape(-1, len(self.suspects))
+        self.undamaged = self._tangent(*as_built, slopes)  # It is solved already.
 
     @property
     def quantities(self) -> int:
@@ -58,8 +59,7 @@ class ModalResponse(ForwardModel):
 
     def at(self, state: Floats) -> Tangent:
         found, own = self._tracked(state)
-        slopes = (self._scatter.whitening @ self._slopes(found, own)).reshape(-1, len(state))
-        return Tangent(self._readings(found, own), slopes)
+        return self._tangent(found, own, self._slopes(found, own))
 
     def readings(self, state: Floats) -> Floats:
         return self._readings(*self._tracked(state))
@@ -121,6 +121,9 @@ class ModalResponse(ForwardModel):
         felt = found.felt[own] / self._changes.units
         lengths = np.copysign(np.linalg.norm(felt, axis=1), np.sum(felt * self._scatter.shapes, axis=1))[:, None]
         return np.column_stack([np.log(found.frequencies[own]), felt / lengths]), 1 / (lengths * self._changes.units)
+
+    def _tangent(self, found: Vibration, own: Integers, slopes: Floats) -> Tangent:
+        return Tangent(self._readings(found, own), (self._scatter.whitening @ slopes).reshape(-1, self.quantities))
 
     def _readings(self, found: Vibration, own: Integers) -> Floats:
         return self._scatter.as_measured(self._modes(found, own)[0] - self._as_built).ravel()

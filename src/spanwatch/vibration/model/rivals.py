@@ -1,6 +1,6 @@
 """The kinds of cause that may change the modes, and their words."""
 
-EVEN, SUPPORT, SEIZED, WEATHER = "even", "support", "seized", "weather"
+SUPPORT, SEIZED, WEATHER = "support", "seized", "weather"
 ADDED_MASS, SPREAD_MASS = "added mass", "spread mass"
 RIVAL = 0.02  # the chance of each kind that is no loss in a suspect
 
